@@ -7,12 +7,12 @@ RSCRIPT := .tools/r/bin/Rscript
 
 install: $(INSTALLED)
 
-include containers/containers.mk workflow_tests/workflow.mk
+include containers/containers.mk tests/workflow/workflow.mk
 
 $(INSTALLED): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint requirements.lock --upgrade pip
-	$(BIN)/pip install --quiet --constraint requirements.lock --group dev --editable .
+	$(BIN)/pip install --quiet --constraint requirements.lock --group dev --editable ".[neural]"
 	$(BIN)/python -m histomine.nuclei_desc.warm_up
 	$(BIN)/python -m histomine.cond_test.warm_up
 	touch $@
@@ -21,7 +21,7 @@ demo: $(INSTALLED)
 	$(BIN)/histomine demo -o demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --ignore tests/workflow
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -38,7 +38,7 @@ schemas: $(INSTALLED)
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--group dev pyproject.toml --output-file requirements.lock
+		--group dev --extra neural pyproject.toml --output-file requirements.lock
 
 # R is the independent reference of the tests and the peer of the benchmarks.
 r: $(RSCRIPT)

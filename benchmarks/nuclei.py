@@ -12,9 +12,9 @@ from histomine.nuclei_desc.options import MeasureOptions
 from histomine.nuclei_desc.segmentation import grow_cells
 from histomine.nuclei_desc.tiles import Tile
 from histomine.nuclei_desc.warm_up import warm_up
-from histomine.slides.reader import open_slide
-from histomine.tissue.options import H_AND_E
-from histomine.tissue.stains import unmix
+from histomine.shared.slides.reader import open_slide
+from histomine.shared.tissue.options import H_AND_E
+from histomine.shared.tissue.stains import unmix
 from histomine_schemas.slide_features import read_slide_features
 
 FOLDER = CACHE / "nuclei"

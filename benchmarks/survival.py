@@ -2,7 +2,7 @@
 
 import time
 
-from histomine.command import threads
+from histomine.shared.command import threads
 
 threads.limit(1)
 

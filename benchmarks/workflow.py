@@ -13,8 +13,8 @@ from pathlib import Path
 from benchmarks.big_slide import big_slide
 from benchmarks.cohort_build import clinical_table, expression_table, patient_ids, slide_files
 from benchmarks.harness import CACHE, measure, show_cost, show_figure
-from histomine.demo.cohort import write_study
-from workflow_tests.engine import NO_TOOLS, OLD, TOOLS, run_workflow
+from histomine.orchestration.demo.cohort import write_study
+from tests.workflow.engine import NO_TOOLS, OLD, TOOLS, run_workflow
 
 FOLDER = CACHE / "workflow"
 RUNS = FOLDER / "runs"

@@ -2,7 +2,7 @@
 
 import sys
 
-from histomine.command import threads
+from histomine.shared.command import threads
 
 threads.limit(1)
 
@@ -14,7 +14,7 @@ from histomine.assoc_stats.columns import distinct_ranks, varies  # noqa: E402
 from histomine.assoc_stats.pearson import strongest_pairs  # noqa: E402
 from histomine.assoc_stats.sums import correlated_sets  # noqa: E402
 from histomine.assoc_stats.welch import welch_tests  # noqa: E402
-from histomine.statistics.multiple_testing import q_values  # noqa: E402
+from histomine.shared.statistics.multiple_testing import q_values  # noqa: E402
 
 RUNS, PATIENTS, FEATURES, GENES = 1000, 65, 420, 500
 SHAPES = {

@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
 
-from histomine.command import threads
+from histomine.shared.command import threads
 
 threads.limit(1)
 
@@ -18,7 +18,7 @@ from calibration.conditional_cohorts import NULL_KINDS, Scenario, simulate  # no
 from histomine.cond_test.calibrated import calibrated  # noqa: E402
 from histomine.cond_test.debiased_lasso import debiased_lasso  # noqa: E402
 from histomine.cond_test.options import LassoOptions  # noqa: E402
-from histomine.statistics.multiple_testing import q_values  # noqa: E402
+from histomine.shared.statistics.multiple_testing import q_values  # noqa: E402
 
 small = partial(Scenario, patients=65, true=2, effect=0.7)
 large = partial(Scenario, patients=1000, effect=0.15)

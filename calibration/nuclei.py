@@ -13,10 +13,10 @@ from scipy.sparse.csgraph import maximum_bipartite_matching
 from scipy.spatial.distance import cdist
 
 from benchmarks.harness import data_folder, show_figure
-from histomine.command.app import invoke
 from histomine.nuclei_desc.cli import app
 from histomine.nuclei_desc.training import read_examples
-from histomine.slides.reader import open_slide
+from histomine.shared.command.app import invoke
+from histomine.shared.slides.reader import open_slide
 from histomine_schemas.nuclei_objects import read_nuclei_objects
 from histomine_schemas.slide_features import read_slide_features
 

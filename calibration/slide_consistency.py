@@ -14,7 +14,7 @@ import pyarrow.parquet
 import tifffile
 
 from benchmarks.harness import data_folder
-from histomine.command.app import invoke
+from histomine.shared.command.app import invoke
 from tests.slides.made import write_pyramid
 
 GLASS = 243

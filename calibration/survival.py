@@ -10,7 +10,7 @@ import numpy as np
 from scipy.stats import binom
 
 from calibration import survival_cohorts as cohorts
-from histomine.command import threads
+from histomine.shared.command import threads
 from histomine.survival_model.cox import CoxModel
 from histomine.survival_model.figures import Scored, figures
 

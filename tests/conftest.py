@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from histomine.command import threads
-from histomine.command.app import run_app
+from histomine.shared.command import threads
+from histomine.shared.command.app import run_app
 
 threads.limit(1)
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
@@ -62,7 +62,9 @@ class Finished:
 
 def call(tool, *arguments):
     """Run a command in this process, which spares its start-up, and return the exit status."""
-    module = "histomine.cli" if tool == "histomine" else f"histomine.{tool.replace('-', '_')}.cli"
+    module = (
+        "histomine.orchestration.cli" if tool == "histomine" else f"histomine.{tool.replace('-', '_')}.cli"
+    )
     return run_app(import_module(module).app, [str(argument) for argument in arguments])
 
 

@@ -5,8 +5,8 @@ import json
 import numpy as np
 import shapely
 
-from histomine.demo.slides import LAYOUT_MPP, MPP, write_slide
-from histomine.demo.textures import Tissue
+from histomine.orchestration.demo.slides import LAYOUT_MPP, MPP, write_slide
+from histomine.orchestration.demo.textures import Tissue
 from tests.conftest import call
 
 CLASSES = [tissue for tissue in Tissue if tissue is not Tissue.GLASS]

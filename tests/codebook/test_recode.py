@@ -10,8 +10,8 @@ from scipy import ndimage, stats
 
 from histomine.codebook_recode.geojson import annotations
 from histomine.codebook_recode.regions import spatial_statistics
-from histomine.descriptors.grid import far_corners, neighbour_pairs
-from histomine.palette import codeword_colours
+from histomine.shared.descriptors.grid import far_corners, neighbour_pairs
+from histomine.shared.palette import codeword_colours
 from histomine_schemas.codebook import codeword_names, read_codebook
 from histomine_schemas.label_map import read_label_map
 from histomine_schemas.slide_features import read_slide_features

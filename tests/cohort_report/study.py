@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 
-from histomine.slides.color_tiles import encode_color
+from histomine.shared.slides.color_tiles import encode_color
 from histomine_schemas.prep import Prep, PrepHeader, write_prep
 from tests.conftest import call
 

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from histomine.command import threads
+from histomine.shared.command import threads
 
 
 @pytest.fixture(autouse=True)

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from histomine.demo.slides import write_slide
-from histomine.demo.textures import Tissue
+from histomine.orchestration.demo.slides import write_slide
+from histomine.orchestration.demo.textures import Tissue
 from histomine_schemas.kinds import validate
 from histomine_schemas.nuclei_qc import read_nuclei_qc
 from tests.conftest import call

@@ -10,7 +10,7 @@ from tests.nuclei_desc.drawing import describe, draw, lattice, save
 # The installation's folder is moved to the first argument. Any second argument makes every folder read-only.
 PROGRAM = """
 import os, pathlib, sys
-from histomine.command import compiled
+from histomine.shared.command import compiled
 compiled._INSTALLED = pathlib.Path(sys.argv[1])
 if sys.argv[2:]:
     def refuse(*_, **__):

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from histomine.demo.cohort import _tissue_shares
-from histomine.demo.textures import Tissue
+from histomine.orchestration.demo.cohort import _tissue_shares
+from histomine.orchestration.demo.textures import Tissue
 from histomine_schemas.cohort import read_cohort
 from histomine_schemas.survival import read_survival_summary
 from tests.test_manual import PAGES

@@ -6,8 +6,8 @@ import shutil
 import numpy as np
 import pytest
 
-from histomine.demo.cohort import write_study
-from histomine.runner.workers import ToolCrash, Worker
+from histomine.orchestration.demo.cohort import write_study
+from histomine.orchestration.runner.workers import ToolCrash, Worker
 from histomine_schemas.codebook import read_codebook
 from histomine_schemas.cohort import read_cohort
 from histomine_schemas.failure import read_failure

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from histomine.runner.named_options import study_from
+from histomine.orchestration.runner.named_options import study_from
 from histomine_schemas.errors import UsageError
 from histomine_schemas.failure import read_failure
 

@@ -6,7 +6,7 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from histomine.annotations import Region, rasterize, read_regions
+from histomine.shared.annotations import Region, rasterize, read_regions
 from histomine_schemas.errors import InputError
 
 SQUARE = [[0, 0], [9, 0], [9, 9], [0, 9], [0, 0]]

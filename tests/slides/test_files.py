@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from histomine.slides.files import default_slide_id, find_slides, slide_files
+from histomine.shared.slides.files import default_slide_id, find_slides, slide_files
 
 DICOM = bytes(128) + b"DICM"
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from histomine.slides.reader import open_slide
-from histomine.slides.resample import shrink
+from histomine.shared.slides.reader import open_slide
+from histomine.shared.slides.resample import shrink
 from tests.slides.made import enlarged, resolution, section, write_leica, write_pyramid
 
 OME_SCALE = {

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from histomine.statistics.covariates import design_matrix, find_column
+from histomine.shared.statistics.covariates import design_matrix, find_column
 from histomine_schemas.errors import InputError
 
 SOURCE = Path("cohort.h5")

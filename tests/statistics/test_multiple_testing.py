@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import false_discovery_control
 
-from histomine.statistics.multiple_testing import q_values
+from histomine.shared.statistics.multiple_testing import q_values
 
 
 @given(st.lists(st.floats(0, 1), min_size=1), st.booleans())

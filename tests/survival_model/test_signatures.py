@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from numpy.testing import assert_allclose
 
-from histomine.signatures import load_signature
+from histomine.shared.signatures import load_signature
 from histomine_schemas.errors import InputError, UsageError
 
 SOURCE = Path("cohort.h5")

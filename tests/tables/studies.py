@@ -1,8 +1,8 @@
 """Small studies, written as text and read through `join_study`."""
 
-from histomine.tables.ledger import Ledger
-from histomine.tables.options import TableOptions
-from histomine.tables.study import join_study
+from histomine.shared.tables.ledger import Ledger
+from histomine.shared.tables.options import TableOptions
+from histomine.shared.tables.study import join_study
 
 PATIENTS = ["A", "B", "C", "D"]
 

@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from histomine.tables import matrix, sources, table
-from histomine.tables.cells import kept_apart, readings
-from histomine.tables.ledger import Ledger
-from histomine.tables.options import TableOptions
+from histomine.shared.tables import matrix, sources, table
+from histomine.shared.tables.cells import kept_apart, readings
+from histomine.shared.tables.ledger import Ledger
+from histomine.shared.tables.options import TableOptions
 from histomine_schemas.errors import InputError, UsageError
 from tests.tables.studies import join, save
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from histomine.tables.options import TableOptions
-from histomine.tables.slide_sheet import SlideRow, read_slide_sheet
-from histomine.tables.study import check_study
+from histomine.shared.tables.options import TableOptions
+from histomine.shared.tables.slide_sheet import SlideRow, read_slide_sheet
+from histomine.shared.tables.study import check_study
 from histomine_schemas.errors import InputError
 from tests.tables.studies import save, table
 

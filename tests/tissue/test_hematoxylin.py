@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from histomine.tissue.clahe import equalize
-from histomine.tissue.hematoxylin import equalized_hematoxylin
-from histomine.tissue.options import H_AND_E
-from histomine.tissue.stains import unmix
+from histomine.shared.tissue.clahe import equalize
+from histomine.shared.tissue.hematoxylin import equalized_hematoxylin
+from histomine.shared.tissue.options import H_AND_E
+from histomine.shared.tissue.stains import unmix
 from tests.slides.made import GLASS, disc, section
 
 STAINS = np.reshape(H_AND_E, (2, 3))

@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from histomine.slides.reader import open_slide
-from histomine.slides.resample import shrink
-from histomine.tissue.detect import find_tissue
-from histomine.tissue.mask import UnfitImageError, segment
-from histomine.tissue.options import TissueOptions
+from histomine.shared.slides.reader import open_slide
+from histomine.shared.slides.resample import shrink
+from histomine.shared.tissue.detect import find_tissue
+from histomine.shared.tissue.mask import UnfitImageError, segment
+from histomine.shared.tissue.options import TissueOptions
 from tests.slides.made import GLASS, disc, section, stained
 
 AREAS_MM2 = {

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from histomine.descriptors.gabor import describe
-from histomine.descriptors.gabor_options import GaborOptions
-from histomine.descriptors.windows import grid_windows
-from histomine.slides.color_tiles import read_color
+from histomine.shared.descriptors.gabor import describe
+from histomine.shared.descriptors.gabor_options import GaborOptions
+from histomine.shared.descriptors.windows import grid_windows
+from histomine.shared.slides.color_tiles import read_color
 from histomine_schemas.kinds import validate
 from histomine_schemas.prep import read_prep
 from tests.slides.made import DISC_MM2, enlarged, section, write_leica, write_pyramid

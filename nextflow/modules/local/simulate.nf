@@ -13,6 +13,6 @@ process SIMULATE {
     script:
     """
     PATH=\$(dirname "\$(realpath "\$(command -v histomine)")"):\$PATH
-    python3 -c 'import pathlib, histomine.demo.cohort as demo; demo.write_study(pathlib.Path("study"), ${patients}, 0)'
+    python3 -c 'import pathlib, histomine.orchestration.demo.cohort as demo; demo.write_study(pathlib.Path("study"), ${patients}, 0)'
     """
 }

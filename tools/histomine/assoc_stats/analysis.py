@@ -15,11 +15,11 @@ from histomine.assoc_stats.options import Options
 from histomine.assoc_stats.pearson import Pairs, strongest_pairs
 from histomine.assoc_stats.sums import summed_frequencies
 from histomine.assoc_stats.welch import welch_tests
-from histomine.command.messages import say
-from histomine.command.provenance import Provenance, provenance
-from histomine.signatures import Signature, load_signature
-from histomine.statistics.covariates import find_column
-from histomine.statistics.multiple_testing import q_values
+from histomine.shared.command.messages import say
+from histomine.shared.command.provenance import Provenance, provenance
+from histomine.shared.signatures import Signature, load_signature
+from histomine.shared.statistics.covariates import find_column
+from histomine.shared.statistics.multiple_testing import q_values
 from histomine_schemas import assoc
 from histomine_schemas.atomic import output_folder
 from histomine_schemas.cohort import Block, Cohort, read_cohort

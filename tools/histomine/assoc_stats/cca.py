@@ -7,7 +7,7 @@ from scipy.linalg import eigh
 from scipy.special import fdtrc
 
 from histomine.assoc_stats.columns import Floats, unit_columns
-from histomine.command.threads import thread_map
+from histomine.shared.command.threads import thread_map
 from histomine_schemas.assoc import CanonicalDimension
 
 _NEGLIGIBLE = 1e-10  # an eigenvalue this far below the first is rounding

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from histomine.assoc_stats.options import OPTIONS, Options
-from histomine.command.app import RUNTIME, Output, Runtime, Several, new_app, run_app
+from histomine.shared.command.app import RUNTIME, Output, Runtime, Several, new_app, run_app
 
 app = new_app("assoc-stats", example="assoc-stats cohort.h5 -o assoc --signature genes.txt")
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from histomine.command.threads import thread_map
+from histomine.shared.command.threads import thread_map
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]

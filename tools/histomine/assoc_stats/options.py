@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
-from histomine.command.app import Count, Seed, Share
+from histomine.shared.command.app import Count, Seed, Share
 
 
 @Parameter(name="*", group="Method")

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from histomine.assoc_stats.columns import Floats, Indices, blocks, unit_columns
 from histomine.assoc_stats.evidence import pearson_p, robust_p
-from histomine.command.threads import thread_map
-from histomine.statistics.multiple_testing import q_values
+from histomine.shared.command.threads import thread_map
+from histomine.shared.statistics.multiple_testing import q_values
 
 _DEEPEST_SEARCH = 2_000_000
 _BINS = 32749  # a prime: no round value of r lies on an edge, where rounding could move it between passes

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from histomine.codebook_fit.kmeans import Points, assign, kmeans
-from histomine.command.messages import progress
-from histomine.command.threads import thread_map
-from histomine.descriptors.nearest import nearest_centers
+from histomine.shared.command.messages import progress
+from histomine.shared.command.threads import thread_map
+from histomine.shared.descriptors.nearest import nearest_centers
 from histomine_schemas.codebook import KCurve
 
 _GAP_POINTS = 5000

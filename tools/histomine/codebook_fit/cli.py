@@ -4,7 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from histomine.codebook_fit.options import FitOptions
-from histomine.command.app import RUNTIME, Output, Runtime, new_app, run_app
+from histomine.shared.command.app import RUNTIME, Output, Runtime, new_app, run_app
 from histomine_schemas.errors import UsageError
 
 app = new_app("codebook-fit", example="codebook-fit slides/*.desc.h5 -o codebook.h5 -k 70")

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from histomine.descriptors.gabor import describe
-from histomine.descriptors.gabor_options import GaborOptions
-from histomine.descriptors.windows import grid_windows
-from histomine.slides.reader import open_slide
-from histomine.tissue.hematoxylin import equalized_hematoxylin
-from histomine.tissue.options import H_AND_E
+from histomine.shared.descriptors.gabor import describe
+from histomine.shared.descriptors.gabor_options import GaborOptions
+from histomine.shared.descriptors.windows import grid_windows
+from histomine.shared.slides.reader import open_slide
+from histomine.shared.tissue.hematoxylin import equalized_hematoxylin
+from histomine.shared.tissue.options import H_AND_E
 from histomine_schemas.descriptors import Recipe
 from histomine_schemas.errors import InputError
 

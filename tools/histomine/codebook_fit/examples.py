@@ -9,13 +9,13 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from histomine.annotations import read_regions
 from histomine.codebook_fit.options import FitOptions
 from histomine.codebook_fit.training import Training
-from histomine.command.messages import say
-from histomine.descriptors.grid import commonest_step
-from histomine.descriptors.reading import DescriptorFile
-from histomine.slides.files import default_slide_id, find_slides
+from histomine.shared.annotations import read_regions
+from histomine.shared.command.messages import say
+from histomine.shared.descriptors.grid import commonest_step
+from histomine.shared.descriptors.reading import DescriptorFile
+from histomine.shared.slides.files import default_slide_id, find_slides
 from histomine_schemas.errors import InputError
 
 _REMEDY = "give SLIDE_ID.geojson files with classified regions, or a sub-folder of images per category"

@@ -11,10 +11,10 @@ from histomine.codebook_fit.options import DEFAULT_K, DEFAULT_K_RANGE, FitOption
 from histomine.codebook_fit.stability import stability
 from histomine.codebook_fit.training import Training, draw_training, require_distinct
 from histomine.codebook_fit.tree import ward_tree
-from histomine.command.messages import say
-from histomine.command.provenance import provenance
-from histomine.command.threads import thread_map
-from histomine.descriptors.nearest import nearest_centers
+from histomine.shared.command.messages import say
+from histomine.shared.command.provenance import provenance
+from histomine.shared.command.threads import thread_map
+from histomine.shared.descriptors.nearest import nearest_centers
 from histomine_schemas.codebook import Codebook, CodebookHeader, Exemplar, KCurve
 from histomine_schemas.identity import identify_by_sample
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from histomine.descriptors.nearest import nearest_centers
+from histomine.shared.descriptors.nearest import nearest_centers
 
 Points = NDArray[np.float32]
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]

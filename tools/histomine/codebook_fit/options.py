@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
-from histomine.command.app import Count, Positive, Seed
+from histomine.shared.command.app import Count, Positive, Seed
 
 DEFAULT_K = 70
 DEFAULT_K_RANGE = (10, 100, 10)

@@ -6,7 +6,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from histomine.codebook_fit.kmeans import Points, assign, kmeans
-from histomine.command.threads import thread_map
+from histomine.shared.command.threads import thread_map
 from histomine_schemas.codebook import Stability
 
 _POINTS_PER_CENTER = 100

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from histomine.codebook_fit.options import FitOptions
-from histomine.command.messages import progress, say
-from histomine.descriptors.reading import DescriptorFile, open_descriptors, require_comparable
+from histomine.shared.command.messages import progress, say
+from histomine.shared.descriptors.reading import DescriptorFile, open_descriptors, require_comparable
 from histomine_schemas.descriptors import Recipe
 from histomine_schemas.errors import InputError
 

@@ -4,7 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from histomine.codebook_recode.options import RecodeOptions
-from histomine.command.app import RUNTIME, Output, Runtime, new_app, run_app
+from histomine.shared.command.app import RUNTIME, Output, Runtime, new_app, run_app
 from histomine_schemas.errors import UsageError
 
 app = new_app(

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from histomine.palette import codeword_colours
+from histomine.shared.palette import codeword_colours
 from histomine_schemas.codebook import codeword_names
 
 

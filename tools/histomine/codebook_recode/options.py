@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from histomine.command.app import Positive
+from histomine.shared.command.app import Positive
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from histomine.codebook_recode.options import RecodeOptions
 from histomine.codebook_recode.regions import spatial_statistics
-from histomine.command.messages import say
-from histomine.command.provenance import provenance
-from histomine.command.threads import thread_map
-from histomine.descriptors import grid
-from histomine.descriptors.nearest import nearest_centers
-from histomine.descriptors.reading import DescriptorFile, open_descriptors, require_comparable
+from histomine.shared.command.messages import say
+from histomine.shared.command.provenance import provenance
+from histomine.shared.command.threads import thread_map
+from histomine.shared.descriptors import grid
+from histomine.shared.descriptors.nearest import nearest_centers
+from histomine.shared.descriptors.reading import DescriptorFile, open_descriptors, require_comparable
 from histomine_schemas.atomic import write_bytes
 from histomine_schemas.codebook import STATISTICS, Codebook, codeword_names, read_codebook
 from histomine_schemas.errors import InputError

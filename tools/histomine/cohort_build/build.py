@@ -10,14 +10,14 @@ import numpy as np
 
 from histomine.cohort_build.feature_files import feature_paths, read_features
 from histomine.cohort_build.patients import PatientFeatures, by_patient
-from histomine.command.provenance import provenance
-from histomine.command.threads import thread_map
-from histomine.phrases import counted
-from histomine.tables.gaps import fill_with_medians
-from histomine.tables.ledger import Ledger
-from histomine.tables.options import TableOptions
-from histomine.tables.slide_sheet import read_slide_sheet
-from histomine.tables.study import Study, join_study
+from histomine.shared.command.provenance import provenance
+from histomine.shared.command.threads import thread_map
+from histomine.shared.phrases import counted
+from histomine.shared.tables.gaps import fill_with_medians
+from histomine.shared.tables.ledger import Ledger
+from histomine.shared.tables.options import TableOptions
+from histomine.shared.tables.slide_sheet import read_slide_sheet
+from histomine.shared.tables.study import Study, join_study
 from histomine_schemas.cohort import Block, Cohort, CohortHeader, Outcome, write_cohort
 from histomine_schemas.errors import InputError
 from histomine_schemas.identity import identify

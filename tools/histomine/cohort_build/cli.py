@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from histomine.command import messages
-from histomine.command.app import RUNTIME, Output, Runtime, Several, new_app, run_app
-from histomine.tables.options import TABLE_OPTIONS, TableOptions
+from histomine.shared.command import messages
+from histomine.shared.command.app import RUNTIME, Output, Runtime, Several, new_app, run_app
+from histomine.shared.tables.options import TABLE_OPTIONS, TableOptions
 
 app = new_app(
     "cohort-build",

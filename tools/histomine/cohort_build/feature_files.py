@@ -10,17 +10,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from histomine.command.messages import progress
-from histomine.command.threads import thread_map
-from histomine.phrases import counted
-from histomine.tables.cells import kept_apart, name_key
-from histomine.tables.endpoints import names_an_outcome
-from histomine.tables.identifiers import ID_COLUMNS, PATIENT_COLUMNS, SLIDE_COLUMNS, fullest_ids, id_column
-from histomine.tables.ledger import Ledger
-from histomine.tables.matrix import Values, as_array, read_matrix
-from histomine.tables.options import TableOptions
-from histomine.tables.sources import is_parquet
-from histomine.tables.table import columns_named
+from histomine.shared.command.messages import progress
+from histomine.shared.command.threads import thread_map
+from histomine.shared.phrases import counted
+from histomine.shared.tables.cells import kept_apart, name_key
+from histomine.shared.tables.endpoints import names_an_outcome
+from histomine.shared.tables.identifiers import (
+    ID_COLUMNS,
+    PATIENT_COLUMNS,
+    SLIDE_COLUMNS,
+    fullest_ids,
+    id_column,
+)
+from histomine.shared.tables.ledger import Ledger
+from histomine.shared.tables.matrix import Values, as_array, read_matrix
+from histomine.shared.tables.options import TableOptions
+from histomine.shared.tables.sources import is_parquet
+from histomine.shared.tables.table import columns_named
 from histomine_schemas.errors import InputError
 from histomine_schemas.header import parse_header
 from histomine_schemas.parquet import header_text, open_parquet

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from histomine.cohort_build.feature_files import FeatureRows
-from histomine.phrases import listing
-from histomine.tables.cells import clean
-from histomine.tables.gaps import group_means
-from histomine.tables.identifiers import NORMAL_TISSUE, is_normal, patient_of, sample_type
-from histomine.tables.ledger import Ledger
-from histomine.tables.matrix import Values
-from histomine.tables.slide_sheet import SlideRow, slide_id_of
-from histomine.tables.study import analysis_slides
+from histomine.shared.phrases import listing
+from histomine.shared.tables.cells import clean
+from histomine.shared.tables.gaps import group_means
+from histomine.shared.tables.identifiers import NORMAL_TISSUE, is_normal, patient_of, sample_type
+from histomine.shared.tables.ledger import Ledger
+from histomine.shared.tables.matrix import Values
+from histomine.shared.tables.slide_sheet import SlideRow, slide_id_of
+from histomine.shared.tables.study import analysis_slides
 from histomine_schemas.errors import InputError
 
 

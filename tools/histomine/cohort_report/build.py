@@ -16,8 +16,8 @@ from histomine.cohort_report.sections.patterns import patterns_section
 from histomine.cohort_report.sections.slides import slides_section
 from histomine.cohort_report.sections.survival import survival_section
 from histomine.cohort_report.side_folder import write_side_folder
-from histomine.command.messages import say
-from histomine.phrases import listing
+from histomine.shared.command.messages import say
+from histomine.shared.phrases import listing
 from histomine_schemas.atomic import write_bytes
 
 

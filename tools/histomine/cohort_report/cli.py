@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from histomine.command.app import RUNTIME, Output, Runtime, new_app, run_app
+from histomine.shared.command.app import RUNTIME, Output, Runtime, new_app, run_app
 from histomine_schemas.errors import UsageError
 
 app = new_app("cohort-report", example="cohort-report results -o results/report.html")

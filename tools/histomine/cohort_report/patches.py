@@ -10,8 +10,8 @@ from PIL import Image
 from histomine.cohort_report import pictures
 from histomine.cohort_report.pictures import Frame, Pixels
 from histomine.cohort_report.slide_records import SlideRecord
-from histomine.palette import Rgb
-from histomine.slides.color_tiles import read_color
+from histomine.shared.palette import Rgb
+from histomine.shared.slides.color_tiles import read_color
 from histomine_schemas.codebook import Codebook
 from histomine_schemas.errors import InputError
 from histomine_schemas.label_map import LabelMap, read_label_map

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from histomine.cohort_report.blocks import Tile
-from histomine.palette import Rgb
+from histomine.shared.palette import Rgb
 from histomine_schemas.label_map import LabelMap
 from histomine_schemas.prep import PrepHeader
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup, escape
 
-from histomine import phrases
 from histomine.cohort_report import tables, wording
 from histomine.cohort_report.blocks import Block, Chart, Plate, Table, Text
+from histomine.shared import phrases
 
 
 def _data_url(content: bytes, kind: str) -> str:

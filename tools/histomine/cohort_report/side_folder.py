@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from histomine.command.messages import say
+from histomine.shared.command.messages import say
 from histomine_schemas.atomic import output_folder, write_bytes
 from histomine_schemas.errors import OutputError
 

@@ -14,8 +14,8 @@ from PIL.Image import Image
 from histomine import __version__
 from histomine.cohort_report import pictures
 from histomine.cohort_report.blocks import Tile
-from histomine.command.threads import thread_count
-from histomine.palette import codeword_colours
+from histomine.shared.command.threads import thread_count
+from histomine.shared.palette import codeword_colours
 from histomine_schemas.codebook import Codebook
 from histomine_schemas.errors import InputError
 from histomine_schemas.failure import Failure

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from histomine.command.messages import say
-from histomine.command.provenance import provenance
 from histomine.cond_test.calibrated import calibrated
 from histomine.cond_test.options import ConditionalOptions
 from histomine.cond_test.preparation import Study, prepare
 from histomine.cond_test.problem import Findings
-from histomine.statistics.multiple_testing import q_values
+from histomine.shared.command.messages import say
+from histomine.shared.command.provenance import provenance
+from histomine.shared.statistics.multiple_testing import q_values
 from histomine_schemas.cohort import read_cohort
 from histomine_schemas.conditional import ConditionalHeader
 from histomine_schemas.identity import identify

@@ -3,8 +3,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from histomine.command.app import RUNTIME, Output, Runtime, new_app, run_app
 from histomine.cond_test.options import ConditionalOptions
+from histomine.shared.command.app import RUNTIME, Output, Runtime, new_app, run_app
 
 app = new_app("cond-test", example="cond-test cohort.h5 --test genes --covariates age stage -o genes.parquet")
 

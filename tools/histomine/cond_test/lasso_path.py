@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from histomine.command.compiled import use_cache
 from histomine.cond_test.arrays import Flags, Floats
+from histomine.shared.command.compiled import use_cache
 
 use_cache()
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
-from histomine.command.app import Count, Several, Share
+from histomine.shared.command.app import Count, Several, Share
 
 Grid = tuple[float, float, float]
 

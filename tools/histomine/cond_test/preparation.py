@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from histomine.command.messages import say
 from histomine.cond_test.arrays import NEGLIGIBLE, Flags, Floats, dot, span, standardise, without
 from histomine.cond_test.options import ConditionalOptions
 from histomine.cond_test.problem import Problem, in_pieces
-from histomine.statistics.covariates import design_matrix
+from histomine.shared.command.messages import say
+from histomine.shared.statistics.covariates import design_matrix
 from histomine_schemas.cohort import Block, Cohort, Exclusion, Outcome
 from histomine_schemas.errors import InputError
 

@@ -7,9 +7,9 @@ from typing import TypeVar
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from histomine.command.messages import progress
-from histomine.command.threads import thread_map
 from histomine.cond_test.arrays import Flags, Floats, normal_scores
+from histomine.shared.command.messages import progress
+from histomine.shared.command.threads import thread_map
 
 R = TypeVar("R")
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from histomine.command.compiled import compiling
 from histomine.cond_test.lasso_path import best_lasso
+from histomine.shared.command.compiled import compiling
 
 
 def warm_up() -> None:

@@ -4,8 +4,8 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
-from histomine.command.app import RUNTIME, Output, Runtime, Seed, new_app, run_app
-from histomine.descriptors.gabor_options import GaborOptions
+from histomine.shared.command.app import RUNTIME, Output, Runtime, Seed, new_app, run_app
+from histomine.shared.descriptors.gabor_options import GaborOptions
 
 app = new_app("gabor-desc", example="gabor-desc S.prep.h5 -o S.desc.h5")
 DEFAULTS = GaborOptions()

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from histomine.command.messages import say
-from histomine.command.provenance import provenance
-from histomine.descriptors.gabor import describe
-from histomine.descriptors.gabor_options import GaborOptions
-from histomine.descriptors.windows import grid_windows, random_windows
+from histomine.shared.command.messages import say
+from histomine.shared.command.provenance import provenance
+from histomine.shared.descriptors.gabor import describe
+from histomine.shared.descriptors.gabor_options import GaborOptions
+from histomine.shared.descriptors.windows import grid_windows, random_windows
 from histomine_schemas.descriptors import DescriptorsHeader, Recipe, write_descriptors
 from histomine_schemas.errors import InputError
 from histomine_schemas.hdf5 import read_hdf5

@@ -13,7 +13,7 @@ from histomine.nuclei_desc.object_measures import Measures, measure_objects
 from histomine.nuclei_desc.options import MeasureOptions
 from histomine.nuclei_desc.segmentation import Labels, centroids, grow_cells, keep_objects, outline_nuclei
 from histomine.nuclei_desc.tiles import Tile
-from histomine.tissue.stains import unmix
+from histomine.shared.tissue.stains import unmix
 
 
 @dataclass(frozen=True)

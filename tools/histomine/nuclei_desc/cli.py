@@ -3,9 +3,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from histomine.command.app import RUNTIME, Output, Runtime, new_app, run_app
 from histomine.nuclei_desc.options import MeasureOptions, SamplingOptions
-from histomine.tissue.options import SlideMpp, TissueOptions
+from histomine.shared.command.app import RUNTIME, Output, Runtime, new_app, run_app
+from histomine.shared.tissue.options import SlideMpp, TissueOptions
 from histomine_schemas.errors import UsageError
 
 app = new_app("nuclei-desc", example="nuclei-desc S001.svs --prep S001.prep.h5 -o S001.nuclei.parquet")

@@ -8,9 +8,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from histomine.command.messages import progress, say
-from histomine.command.provenance import provenance
-from histomine.command.threads import thread_map
 from histomine.nuclei_desc import picture
 from histomine.nuclei_desc.analysis import analyze, mean_and_spread
 from histomine.nuclei_desc.given_outlines import GivenOutlines
@@ -18,7 +15,10 @@ from histomine.nuclei_desc.options import MeasureOptions, SamplingOptions
 from histomine.nuclei_desc.source import Source
 from histomine.nuclei_desc.tiles import Grid, draw_corners, lay_grid, read_tile, tissue_shares
 from histomine.nuclei_desc.warm_up import warm_up
-from histomine.tissue.morphology import Mask
+from histomine.shared.command.messages import progress, say
+from histomine.shared.command.provenance import provenance
+from histomine.shared.command.threads import thread_map
+from histomine.shared.tissue.morphology import Mask
 from histomine_schemas.errors import InputError
 from histomine_schemas.identity import identify
 from histomine_schemas.nuclei_objects import NucleiObjectsHeader

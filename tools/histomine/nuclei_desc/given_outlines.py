@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from histomine.annotations import rasterize, read_regions
 from histomine.nuclei_desc.segmentation import Labels, areas, keep_objects
 from histomine.nuclei_desc.tiles import Grid, Tile
-from histomine.tissue.morphology import Mask
+from histomine.shared.annotations import rasterize, read_regions
+from histomine.shared.tissue.morphology import Mask
 from histomine_schemas.errors import InputError
 
 _WIDEST_UM = 100

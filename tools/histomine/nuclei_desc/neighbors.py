@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from histomine.command.compiled import kernel
 from histomine.nuclei_desc.segmentation import Labels, outline_pixels
+from histomine.shared.command.compiled import kernel
 
 
 @kernel

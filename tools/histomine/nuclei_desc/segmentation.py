@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from histomine.command.compiled import kernel
 from histomine.nuclei_desc.detector import Plane
+from histomine.shared.command.compiled import kernel
 
 Labels = NDArray[np.int64]
 """0 is background, and objects are numbered from 1 without gaps."""

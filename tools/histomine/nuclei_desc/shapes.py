@@ -13,8 +13,8 @@ from cp_measure.core.numba._sizeshape import perimeter_2d
 from cp_measure.core.numba._zernike import enclosing_circles
 from numpy.typing import NDArray
 
-from histomine.command.compiled import kernel
 from histomine.nuclei_desc.segmentation import Labels
+from histomine.shared.command.compiled import kernel
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]

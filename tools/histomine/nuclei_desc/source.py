@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter, ValidationError
 
 from histomine.nuclei_desc.options import COARSEST_MPP
-from histomine.slides.files import default_slide_id, slide_files
-from histomine.slides.reader import Slide, open_slide
-from histomine.tissue.detect import find_tissue, roi_mask
-from histomine.tissue.options import H_AND_E, TissueOptions
+from histomine.shared.slides.files import default_slide_id, slide_files
+from histomine.shared.slides.reader import Slide, open_slide
+from histomine.shared.tissue.detect import find_tissue, roi_mask
+from histomine.shared.tissue.options import H_AND_E, TissueOptions
 from histomine_schemas.errors import InputError
 from histomine_schemas.hdf5 import read_hdf5
 from histomine_schemas.header import REMAKE, InputIdentity

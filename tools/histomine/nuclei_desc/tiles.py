@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from histomine.nuclei_desc.options import MeasureOptions
 from histomine.nuclei_desc.source import Source
-from histomine.tissue.morphology import Mask, dilate
+from histomine.shared.tissue.morphology import Mask, dilate
 
 _MARGIN_UM = 12
 _FITTED_BELOW_TILES = 4

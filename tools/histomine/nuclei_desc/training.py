@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from histomine.nuclei_desc import detector
 from histomine.nuclei_desc.detector import CHANNELS, DILATIONS, Layers, Plane
-from histomine.tissue.stains import unmix
+from histomine.shared.tissue.stains import unmix
 
 _HELD_OUT_EVERY = 4
 _STEPS, _CROPS, _CROP_PX, _VARIANT_PX = 20_000, 6, 44, 420

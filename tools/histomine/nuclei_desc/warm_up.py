@@ -4,11 +4,11 @@ from functools import cache
 
 import numpy as np
 
-from histomine.command.compiled import compiling
 from histomine.nuclei_desc.analysis import analyze
 from histomine.nuclei_desc.options import MeasureOptions
 from histomine.nuclei_desc.tiles import Tile
-from histomine.tissue.options import H_AND_E
+from histomine.shared.command.compiled import compiling
+from histomine.shared.tissue.options import H_AND_E
 
 
 @cache

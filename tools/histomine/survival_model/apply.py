@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from histomine.command import messages
-from histomine.command.provenance import Provenance, provenance
-from histomine.signatures import Signature, from_column, mean_expression
+from histomine.shared.command import messages
+from histomine.shared.command.provenance import Provenance, provenance
+from histomine.shared.signatures import Signature, from_column, mean_expression
 from histomine.survival_model.arrays import Table
 from histomine.survival_model.figures import Scored, figures
 from histomine.survival_model.image_score import Recipe

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from histomine.command.threads import thread_map
+from histomine.shared.command.threads import thread_map
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from histomine.command.app import RUNTIME, Output, Runtime, new_app, run_app
+from histomine.shared.command.app import RUNTIME, Output, Runtime, new_app, run_app
 from histomine.survival_model.options import ANALYSIS, METHOD, Analysis, Method
 
 app = new_app(

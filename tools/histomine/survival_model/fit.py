@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from histomine.command.provenance import Provenance, provenance
-from histomine.signatures import Signature, load_signature
-from histomine.statistics.multiple_testing import q_values
+from histomine.shared.command.provenance import Provenance, provenance
+from histomine.shared.signatures import Signature, load_signature
+from histomine.shared.statistics.multiple_testing import q_values
 from histomine.survival_model.arrays import Floats, Table, stack
 from histomine.survival_model.cox import CoxModel
 from histomine.survival_model.options import Analysis, Method

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
-from histomine.command.app import Count, Positive, Seed, Several
+from histomine.shared.command.app import Count, Positive, Seed, Several
 
 
 @Parameter(name="*", group="Analysis")

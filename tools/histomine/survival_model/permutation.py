@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from histomine.command.messages import progress
-from histomine.command.threads import thread_map
+from histomine.shared.command.messages import progress
+from histomine.shared.command.threads import thread_map
 from histomine.survival_model.arrays import Floats, Indices, members
 from histomine.survival_model.cox import CoxModel
 from histomine.survival_model.cross_validation import CrossValidation

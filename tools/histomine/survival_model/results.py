@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from histomine.command import messages
-from histomine.command.provenance import Provenance
-from histomine.signatures import Signature
-from histomine.statistics.covariates import groups
+from histomine.shared.command import messages
+from histomine.shared.command.provenance import Provenance
+from histomine.shared.signatures import Signature
+from histomine.shared.statistics.covariates import groups
 from histomine.survival_model.arrays import Floats, Table, stack
 from histomine.survival_model.checks import kruskal_wallis, proportional_hazards, spearman
 from histomine.survival_model.cox import CoxModel

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from histomine.signatures import Signature
-from histomine.statistics.covariates import Design, design_matrix, find_column, groups
+from histomine.shared.signatures import Signature
+from histomine.shared.statistics.covariates import Design, design_matrix, find_column, groups
 from histomine.survival_model.arrays import Flags, Floats, Indices
 from histomine.survival_model.cox import CoxModel
 from histomine.survival_model.follow_up import FollowUp

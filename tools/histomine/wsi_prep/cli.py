@@ -3,9 +3,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from histomine.command.app import RUNTIME, Output, Runtime, new_app, run_app
-from histomine.command.messages import say
-from histomine.tissue.options import SlideMpp, TissueOptions
+from histomine.shared.command.app import RUNTIME, Output, Runtime, new_app, run_app
+from histomine.shared.command.messages import say
+from histomine.shared.tissue.options import SlideMpp, TissueOptions
 from histomine.wsi_prep.options import ImageOptions
 from histomine_schemas.errors import UsageError
 

@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from histomine.command.messages import say
-from histomine.command.provenance import provenance
-from histomine.slides.color_tiles import encode_color
-from histomine.slides.files import default_slide_id, slide_files
-from histomine.slides.reader import open_slide
-from histomine.tissue.detect import SlideTissue, find_tissue
-from histomine.tissue.hematoxylin import equalized_hematoxylin
-from histomine.tissue.options import TissueOptions
+from histomine.shared.command.messages import say
+from histomine.shared.command.provenance import provenance
+from histomine.shared.slides.color_tiles import encode_color
+from histomine.shared.slides.files import default_slide_id, slide_files
+from histomine.shared.slides.reader import open_slide
+from histomine.shared.tissue.detect import SlideTissue, find_tissue
+from histomine.shared.tissue.hematoxylin import equalized_hematoxylin
+from histomine.shared.tissue.options import TissueOptions
 from histomine.wsi_prep.options import ImageOptions
 from histomine_schemas.identity import identify, identify_by_sample
 from histomine_schemas.prep import Prep, PrepHeader

@@ -8,7 +8,7 @@ from histomine.cohort_report.blocks import Block, Chart, Finding, Section, Table
 from histomine.cohort_report.plots import genes as plots
 from histomine.cohort_report.results import Association, rows_of
 from histomine.cohort_report.wording import LEVEL, feature_words, is_significant, p_is
-from histomine.phrases import counted, listing
+from histomine.shared.phrases import counted, listing
 from histomine_schemas.assoc import Cca, Comparison, Screen
 from histomine_schemas.parquet import Columns
 

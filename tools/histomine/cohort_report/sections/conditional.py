@@ -8,7 +8,7 @@ from histomine.cohort_report.blocks import Chart, Finding, Section, Table, Text
 from histomine.cohort_report.plots import genes as plots
 from histomine.cohort_report.results import rows_of
 from histomine.cohort_report.wording import LEVEL, feature_words, p_is
-from histomine.phrases import counted, listing
+from histomine.shared.phrases import counted, listing
 from histomine_schemas.conditional import ConditionalHeader
 from histomine_schemas.parquet import Columns
 

@@ -7,8 +7,8 @@ import numpy as np
 from histomine.cohort_report.blocks import Flow, Section, Table, Text
 from histomine.cohort_report.results import Results
 from histomine.cohort_report.wording import number
-from histomine.phrases import counted, listing
-from histomine.statistics.covariates import groups, numbers
+from histomine.shared.phrases import counted, listing
+from histomine.shared.statistics.covariates import groups, numbers
 from histomine_schemas.cohort import Exclusion
 
 _MOST_LEVELS = 12

@@ -14,8 +14,8 @@ from histomine.cohort_report.results import Results
 from histomine.cohort_report.sections.association import significant_pairs
 from histomine.cohort_report.sections.regions import regions_plate, score_codewords
 from histomine.cohort_report.wording import LEVEL, codeword_of
-from histomine.palette import codeword_colours
-from histomine.phrases import counted
+from histomine.shared.palette import codeword_colours
+from histomine.shared.phrases import counted
 from histomine_schemas.codebook import Codebook, codeword_names
 
 Floats = NDArray[np.float64]

@@ -10,8 +10,8 @@ from histomine.cohort_report.patches import prognostic_region
 from histomine.cohort_report.results import Results
 from histomine.cohort_report.slide_records import SlideRecord
 from histomine.cohort_report.wording import codeword_of, is_significant
-from histomine.palette import GROUP_COLOURS, Rgb
-from histomine.phrases import listing
+from histomine.shared.palette import GROUP_COLOURS, Rgb
+from histomine.shared.phrases import listing
 from histomine_schemas.parquet import Columns
 
 _PATIENTS_A_SIDE = 3

@@ -13,7 +13,7 @@ from histomine.cohort_report.blocks import Cells, Finding, Plate, Section, Table
 from histomine.cohort_report.results import Results
 from histomine.cohort_report.slide_records import SlideRecord
 from histomine.cohort_report.wording import number
-from histomine.phrases import counted, listing
+from histomine.shared.phrases import counted, listing
 from histomine_schemas.failure import Failure
 from histomine_schemas.nuclei_qc import read_nuclei_qc
 

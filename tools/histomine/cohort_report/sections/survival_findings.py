@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from histomine.cohort_report.blocks import Finding
 from histomine.cohort_report.wording import SCORES, effect_words, feature_words, is_significant, p_is
-from histomine.phrases import counted, listing
+from histomine.shared.phrases import counted, listing
 from histomine_schemas.parquet import Columns
 from histomine_schemas.survival import Effect, Figures, SelectedFeature, SurvivalSummary
 

@@ -1,0 +1,1 @@
+"""The `histomine` command: it chains the tools, and does none of their work."""

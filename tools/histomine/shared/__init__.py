@@ -1,0 +1,1 @@
+"""Code that several tools need. It imports no tool."""

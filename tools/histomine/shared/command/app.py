@@ -1,0 +1,114 @@
+"""Parsing, the options that every tool has, and the one error routine."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, is_dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import App, CycloptsError, Parameter
+from cyclopts.validators import Number
+
+from histomine import __version__
+from histomine.shared.command import messages, threads
+from histomine_schemas.errors import HistomineError, InputError, UsageError
+
+Output = Annotated[Path, Parameter(name=["--output", "-o"])]
+Seed = Annotated[int, Parameter(validator=Number(gte=0, lt=2**32), help="Seed of the random draws.")]
+Count = Annotated[int, Parameter(validator=Number(gte=1))]
+Positive = Annotated[float, Parameter(validator=Number(gt=0, lt=float("inf")))]
+Share = Annotated[float, Parameter(validator=Number(gte=0, lte=1))]
+Several = Parameter(consume_multiple=True, show_default=False)
+
+_OUTPUT_PARAMETERS = {"output", "label_map", "geojson", "objects", "qc"}
+
+
+@Parameter(name="*", group="Runtime")
+@dataclass(frozen=True)
+class Runtime:
+    """Options of every tool.
+
+    Parameters
+    ----------
+    threads
+        Most CPUs to use. Default: all that this process may use.
+    quiet
+        Print errors only.
+    """
+
+    threads: Count | None = None
+    quiet: bool = False
+
+    def start(self) -> None:
+        """Call before importing numpy: the numerical libraries read their limits as they load."""
+        threads.limit(self.threads)
+        messages.set_quiet(self.quiet)
+        # Once glibc has freed a block this large it reuses smaller ones, which spares most page faults.
+        bytes(30 << 20)
+
+
+RUNTIME = Runtime()
+
+
+def new_app(name: str, *, example: str, summary: str | None = None) -> App:
+    return App(
+        name=name,
+        help=summary,
+        version=f"{name} {__version__}",
+        help_format="plaintext",
+        help_epilogue=f"Example: {example}",
+        default_parameter=Parameter(negative=()),
+    )
+
+
+def _paths_in(value: object) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _paths_in(item)
+    elif is_dataclass(value):
+        yield from _paths_in(list(vars(value).values()))
+
+
+def _protect_inputs(arguments: dict[str, Any]) -> None:
+    for name in _OUTPUT_PARAMETERS & arguments.keys():
+        others = _paths_in([value for other, value in arguments.items() if other != name])
+        output = arguments[name]
+        if output and not output.is_dir() and output.resolve() in map(Path.resolve, others):
+            raise UsageError(f"{output} is given twice, and would be written over. Choose another output.")
+
+
+def parse(app: App, argv: Sequence[str]) -> Callable[[], Any]:
+    """Check a command line, and return the call that it stands for."""
+    try:
+        command, bound, _ = app.parse_args(list(argv), print_error=False, exit_on_error=False)
+    except CycloptsError as error:
+        raise UsageError(f"{error} See {app.name[0]} --help.") from error
+    if command == app.help_print and not {"--help", "-h"} & set(argv):
+        raise UsageError(f"A command is required. See {app.name[0]} --help.")
+    _protect_inputs(bound.arguments)
+    return lambda: command(*bound.args, **bound.kwargs)
+
+
+def invoke(app: App, argv: Sequence[str]) -> Any:
+    """Run a command in this process. What the user can act on is raised as HistomineError."""
+    try:
+        return parse(app, argv)()
+    except PermissionError as error:
+        raise InputError(error.filename, "permission denied", "make it readable") from error
+
+
+def run_app(app: App, argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    try:
+        status = invoke(app, sys.argv[1:] if argv is None else argv)
+    except HistomineError as error:
+        messages.error(app.name[0], error)
+        return error.exit_status
+    except MemoryError:
+        messages.error(app.name[0], "out of memory; allow the job more, or use fewer --threads")
+        return 71
+    except KeyboardInterrupt:
+        return 130
+    return status if isinstance(status, int) else 0

@@ -1,0 +1,62 @@
+"""Gabor descriptors without convolution.
+
+With wrap-around borders, a response's mean is the window's mean times the kernel's sum, and by Parseval its
+variance is the window's power spectrum, less the constant term, weighted by the kernel's.
+"""
+
+from itertools import product
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from histomine.shared.command.threads import thread_map
+from histomine.shared.descriptors.gabor_options import GaborOptions
+
+_BATCH_PIXELS = 1 << 18
+
+
+def kernel(frequency: float, sigma: float, angle: float) -> NDArray[np.float64]:
+    """The real part of a Gabor kernel with unit L2 norm, cut off where scikit-image cuts it."""
+    cosine, sine = np.cos(angle), np.sin(angle)
+    reach = int(np.ceil(max(abs(3 * sigma * cosine), abs(3 * sigma * sine), 1)))
+    y, x = np.ogrid[-reach : reach + 1, -reach : reach + 1]
+    values: NDArray[np.float64] = np.exp(-(x**2 + y**2) / (2 * sigma**2))
+    values *= np.cos(2 * np.pi * frequency * (x * cosine + y * sine))
+    return values / np.linalg.norm(values)
+
+
+def _spectra(options: GaborOptions) -> NDArray[np.complex128]:
+    """Each kernel wrapped onto a window, and transformed."""
+    side = options.window
+    angles = np.arange(options.orientations) * np.pi / options.orientations
+    kernels = [kernel(*values) for values in product(options.frequencies, options.sigmas, angles)]
+    wrapped = np.zeros((len(kernels), side, side))
+    for target, values in zip(wrapped, kernels, strict=True):
+        places = np.arange(len(values)) % side
+        np.add.at(target, np.ix_(places, places), values)
+    return np.fft.rfft2(wrapped)
+
+
+def describe(
+    image: NDArray[np.uint8], corners: NDArray[np.int64], options: GaborOptions
+) -> NDArray[np.float32]:
+    """The responses' means, then their standard deviations, for the window at each x, y."""
+    side = options.window
+    spectra = _spectra(options)
+    sums = spectra[:, 0, 0].real / 255
+    power = np.abs(spectra / 255) ** 2
+    power[:, :, 1 : (side + 1) // 2] *= 2  # these columns stand for their mirror images too
+    weights = power.reshape(len(power), -1).T.astype(np.float32)
+    windows = sliding_window_view(image, (side, side))
+
+    def describe_batch(batch: NDArray[np.int64]) -> NDArray[np.float32]:
+        pixels = windows[batch[:, 1], batch[:, 0]].astype(np.float32)
+        means = pixels.mean(axis=(1, 2))
+        pixels -= means[:, None, None]
+        spectrum = np.fft.rfft2(pixels, norm="forward").reshape(len(batch), -1)
+        variances = (spectrum.real**2 + spectrum.imag**2) @ weights
+        return np.hstack([np.outer(means, sums), np.sqrt(variances)], dtype=np.float32)
+
+    size = _BATCH_PIXELS // side**2
+    return np.vstack(list(thread_map(describe_batch, np.split(corners, range(size, len(corners), size)))))

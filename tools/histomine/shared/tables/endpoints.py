@@ -1,0 +1,187 @@
+"""Which columns hold the outcome, and in what unit."""
+
+import re
+import shlex
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, product
+
+from histomine.shared.phrases import listing
+from histomine.shared.tables.cells import is_missing, name_key, readings, words
+from histomine.shared.tables.dates import is_date
+from histomine.shared.tables.events import holds_statuses
+from histomine.shared.tables.options import TableOptions
+from histomine.shared.tables.table import Column, Table
+from histomine_schemas.cohort import TimeUnit
+from histomine_schemas.errors import InputError
+
+_UNITS: dict[str, TimeUnit] = {
+    **dict.fromkeys(["day", "days"], "days"),
+    **dict.fromkeys(["month", "months", "mo", "mos", "mths"], "months"),
+    **dict.fromkeys(["year", "years", "yr", "yrs"], "years"),
+}
+_TIME_WORDS = {*_UNITS, "weeks", "time", "futime", "duration", "followup", "follow", "fu"}
+_EVENT_WORDS = {"event", "events", "status", "fustat", "ind", "indicator"}
+_EVENT_WORDS |= {"censored", "censor", "cens", "cnsr", "censoring", "censorship"}
+_DEATH_WORDS = {"dead", "death", "died", "deceased", "vital", "alive", "survival", "surv"}
+_ROLE_WORDS = _TIME_WORDS | _EVENT_WORDS | _DEATH_WORDS
+_FILLERS = {"to", "in", "of", "or", "up", "is", "last", "observed", "free", "interval", "demographic"}
+# What is left of an endpoint's name without the words above.
+_ABBREVIATIONS = "os dss css dfs dfi pfs pfi rfs rfi efs mfs dmfs drfs ttp ttr bcr"
+_STEMS = {stem: stem for stem in _ABBREVIATIONS.split()}
+_STEMS |= {"overall": "os", "progression": "pfs", "disease": "dfs", "diseasespecific": "dss"}
+_STEMS |= {"recurrence": "rfs", "relapse": "rfs", "metastasis": "mfs"}
+_ALSO_GENES = ("BCR", "EFS", "TTR")
+
+# Matched against `name_key`. GDC and Xena add the name of the record that a column comes from.
+_TO_DEATH = re.compile(r"daystodeath|deathdaysto|(months|years)todeath")
+_TO_CONTACT = re.compile(r"(days|months|years)(to)?last(followup|contact)|last(contact|followup)daysto")
+_START_DATE = re.compile(r"diagnos|dx|surgery|operation|resection|biopsy|start|entry|enrol|randomi|baseline")
+_DEATH_DATE = re.compile(r"death|died|deceased|^dod$")
+_END_DATE = re.compile(r"last|follow|end|exit|censor")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """`censor_time` replaces `time` for patients without the event. With `start`, times are dates."""
+
+    time: Column
+    event: Column
+    censor_time: Column | None = None
+    start: Column | None = None
+
+    def columns(self) -> dict[str, Column]:
+        roles = {"time": self.time, "event": self.event, "censor-time": self.censor_time, "start": self.start}
+        return {role: column for role, column in roles.items() if column}
+
+    def flags(self) -> str:
+        return " ".join(f"--{role} {shlex.quote(column.name)}" for role, column in self.columns().items())
+
+
+def _stem(name: str) -> str | None:
+    """The endpoint that a name speaks of: "" for a bare `time` or `status`, None for any other column."""
+    parts = set(words(name))
+    rest = "".join(word for word in words(name) if word not in _ROLE_WORDS and word not in _FILLERS)
+    if rest or parts.isdisjoint(_ROLE_WORDS):
+        return _STEMS.get(rest)
+    return "" if parts.isdisjoint(_DEATH_WORDS) else "death"
+
+
+def names_an_outcome(name: str) -> bool:
+    key = name_key(name)
+    return name not in _ALSO_GENES and bool(
+        _stem(name) is not None or _TO_DEATH.search(key) or _TO_CONTACT.search(key)
+    )
+
+
+def _values(column: Column) -> Iterator[str]:
+    return (cell for cell in column.cells if not is_missing(cell))
+
+
+def _matching(pattern: re.Pattern[str], columns: Iterable[Column]) -> list[Column]:
+    return [column for column in columns if pattern.search(name_key(column.name))]
+
+
+def _is_event(column: Column) -> bool:
+    parts = words(column.name)
+    return "status" in parts or (_TIME_WORDS.isdisjoint(parts) and holds_statuses(column))
+
+
+def _is_time(column: Column) -> bool:
+    parts = words(column.name)
+    calendar = parts[0] in ("year", "month", "day") and "to" not in parts  # year_of_death
+    return not calendar and not _is_event(column) and any(map(readings, _values(column)))
+
+
+def _named(table: Table, fits: Callable[[Column], bool]) -> dict[Column, str]:
+    stems = {column: _stem(column.name) for column in table.columns}
+    return {
+        column: stem
+        for column, stem in stems.items()
+        if stem is not None and any(_values(column)) and fits(column)
+    }
+
+
+def _timed_candidates(table: Table) -> list[Endpoint]:
+    """Columns that name one endpoint are a pair. Those left over pair with whatever could be meant."""
+    events = _named(table, _is_event)
+    split = list(product(_matching(_TO_DEATH, table.columns), _matching(_TO_CONTACT, table.columns)))
+    times: dict[tuple[Column, Column | None], str] = dict.fromkeys(split, "death")
+    times |= {
+        (time, None): stem for time, stem in _named(table, _is_time).items() if time not in chain(*split)
+    }
+    pairs = [(time, event) for time, event in product(times, events) if times[time] == events[event]]
+    paired = set(chain(*pairs))
+    for time, event in product(times, events):
+        stems = {times[time], events[event]}
+        if paired.isdisjoint((time, event)) and ("" in stems or stems == {"os", "death"}):
+            pairs.append((time, event))
+    return [Endpoint(time, event, censor_time) for (time, censor_time), event in pairs]
+
+
+def _dated_candidates(table: Table) -> Iterator[Endpoint]:
+    """For death, or where there are just two dates: other events may end on dates of their own."""
+    dates = [column for column in table.columns if is_date(next(_values(column), ""))]
+    events = [
+        event
+        for event, stem in _named(table, _is_event).items()
+        if stem in ("os", "death") or len(dates) == 2
+    ]
+    for event, start, end in product(events, _matching(_START_DATE, dates), _matching(_END_DATE, dates)):
+        deaths = [death for death in _matching(_DEATH_DATE, dates) if death is not end]
+        yield from [Endpoint(death, event, end, start) for death in deaths] or [
+            Endpoint(end, event, None, start)
+        ]
+
+
+def _agreeing(candidates: Iterable[Endpoint], stated: Collection[Column]) -> list[Endpoint]:
+    """Those that use the stated columns. Equal columns under two names, as from Xena, are one candidate."""
+    distinct: dict[object, Endpoint] = {}
+    for candidate in candidates:
+        columns = candidate.columns().values()
+        if all(column in columns for column in stated):
+            distinct.setdefault(tuple(tuple(column.cells) for column in columns), candidate)
+    return list(distinct.values())
+
+
+def _refusal(table: Table, candidates: list[Endpoint]) -> InputError:
+    if candidates:
+        choices = " | ".join(candidate.flags() for candidate in candidates[:12])
+        return InputError(table.path, f"has {len(candidates)} possible endpoints", f"choose one: {choices}")
+    names = listing((column.name for column in table.columns if column.name), 60)
+    remedy = f"give both --time and --event, or --no-outcome; the columns are {names}"
+    return InputError(table.path, "has no pair of columns named like a survival time and its event", remedy)
+
+
+def find_endpoint(table: Table, options: TableOptions) -> Endpoint:
+    """The stated columns, completed by the only candidate that agrees with them."""
+    time, event, censor_time, start = (
+        table.require(name) if name else None
+        for name in (options.time, options.event, options.censor_time, options.start)
+    )
+    if time and event and (censor_time or start):
+        return Endpoint(time, event, censor_time, start)
+    stated = [column for column in (time, event, censor_time, start) if column]
+    candidates = _agreeing(_timed_candidates(table), stated) or _agreeing(_dated_candidates(table), stated)
+    if len(candidates) == 1:
+        return candidates[0]
+    if time and event and not candidates:
+        return Endpoint(time, event)
+    raise _refusal(table, candidates)
+
+
+def time_unit(table: Table, endpoint: Endpoint, stated: TimeUnit | None) -> TimeUnit | None:
+    """From the option or the column's name, never from the values. Dates give days."""
+    columns = [column for column in (endpoint.time, endpoint.censor_time) if column]
+    named: set[TimeUnit] = {
+        _UNITS[word] for column in columns for word in words(column.name) if word in _UNITS
+    }
+    if endpoint.start:
+        named = {"days"}
+    names = " and ".join(f"`{column.name}`" for column in columns)
+    if len(named) > 1 and (endpoint.censor_time or not stated):
+        raise InputError(table.path, f"{names} name more than one unit", "use one unit, and name only that")
+    if stated and named and stated not in named:
+        cause = f"{names} gives {min(named)}, but --time-unit says {stated}"
+        raise InputError(table.path, cause, "leave the option out; it converts nothing")
+    return stated or min(named, default=None)

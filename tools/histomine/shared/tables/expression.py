@@ -1,0 +1,207 @@
+"""The expression table, as patients x genes on a log scale."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from histomine.shared.command.threads import thread_map
+from histomine.shared.phrases import counted
+from histomine.shared.tables.cells import name_key
+from histomine.shared.tables.endpoints import names_an_outcome
+from histomine.shared.tables.gaps import fill_with_medians, group_means
+from histomine.shared.tables.genes import (
+    ANNOTATION_COLUMNS,
+    COUNTER,
+    GENE_COLUMNS,
+    gene_labels,
+    unique_gene_names,
+)
+from histomine.shared.tables.identifiers import (
+    ID_COLUMNS,
+    NORMAL_TISSUE,
+    fullest_ids,
+    id_column,
+    is_normal,
+    patient_of,
+    sample_type,
+    unmatched,
+)
+from histomine.shared.tables.ledger import Ledger
+from histomine.shared.tables.matrix import Matrix, Values, read_matrix
+from histomine.shared.tables.options import TableOptions
+from histomine_schemas.errors import InputError
+
+_PIECE_GENES = 256
+_LARGEST_LOG = 40.0  # above any log2 count, and any PCR cycle number
+_STATE_THE_SCALE = "put all values on one scale, or give --log-expression yes or --log-expression no"
+
+
+@dataclass(frozen=True)
+class Expression:
+    patients: list[str]
+    genes: list[str]
+    values: Values
+
+
+def _oriented(
+    path: Path,
+    matrix: Matrix,
+    patients: Collection[str],
+    aliases: Mapping[str, str],
+    options: TableOptions,
+    ledger: Ledger,
+) -> tuple[list[str], list[str], Values]:
+    """Sample ids, gene names, and samples x genes."""
+    known = {*patients, *aliases}
+    ids = id_column(matrix.labels, known, options.id)
+    down, across = ({patient_of(name) for name in names} & known for names in (ids.cells, matrix.names))
+    if options.genes_in is None and down and across and len(down) < 2 * len(across) < 4 * len(down):
+        cause = "has patient ids both in its header and down a column"
+        raise InputError(path, cause, "give --genes-in rows or --genes-in columns")
+    genes_in = options.genes_in or ("rows" if len(across) > len(down) else "columns")
+    if not (across if genes_in == "rows" else down):
+        raise unmatched(path, "its header or its rows", [*matrix.names[:2], ids.cells[0]], patients)
+    ledger.choose(f"The expression table has its genes in {genes_in}.")
+    if genes_in == "rows":
+        return matrix.names, gene_labels(matrix.labels), matrix.values.T
+    others = [column.name for column in matrix.labels if column is not ids and name_key(column.name)]
+    ledger.exclude("gene", "a column of ids, text or outcomes", others)
+    return fullest_ids(ids, matrix.labels), matrix.names, matrix.values
+
+
+def _rows_by_patient(
+    samples: list[str], patients: Collection[str], aliases: Mapping[str, str], ledger: Ledger
+) -> dict[str, list[int]]:
+    rows: dict[str, list[int]] = defaultdict(list)
+    foreign, secondary = [], []
+    for row in sorted(range(len(samples)), key=lambda row: (sample_type(samples[row]), samples[row])):
+        sample, patient = samples[row], patient_of(samples[row])
+        patient = patient if patient in patients else aliases.get(sample, patient)
+        if is_normal(sample):
+            continue
+        if patient not in patients:
+            foreign.append(sample or "(no id)")
+        elif patient in rows and sample_type(samples[rows[patient][0]]) < sample_type(sample):
+            secondary.append(sample)
+        else:
+            rows[patient].append(row)
+    ledger.exclude("sample", f"expression of {NORMAL_TISSUE}", filter(is_normal, samples))
+    ledger.exclude("sample", "expression of no patient in the cohort", foreign)
+    ledger.exclude("sample", "expression of a later tumour of the patient, by its TCGA barcode", secondary)
+    return dict(sorted(rows.items()))
+
+
+def _in_pieces(work: Callable[[slice], object], genes: int) -> None:
+    """Pieces that fit the cache, on all threads."""
+    list(thread_map(work, (slice(start, start + _PIECE_GENES) for start in range(0, genes, _PIECE_GENES))))
+
+
+def _taken(values: Values, rows: list[int]) -> Values:
+    taken = np.empty((len(rows), values.shape[1]))
+    _in_pieces(lambda piece: np.copyto(taken[:, piece], values[rows, piece]), values.shape[1])
+    return taken
+
+
+def _needs_log(path: Path, values: Values) -> bool:
+    """Logged and centred values are small or often negative. Counts, TPM and RSEM are neither."""
+    highest, lowest = np.fmax.reduce(values, axis=0), np.fmin.reduce(values, axis=0)
+    large = highest > _LARGEST_LOG
+    if not large.any():
+        return False
+    if (lowest < 0).any() and (values < 0).mean() > 0.1:
+        if (np.nanmedian(values[:, large & (lowest >= 0)], axis=0) > _LARGEST_LOG).any():
+            raise InputError(path, "has unlogged genes beside centred ones", _STATE_THE_SCALE)
+        return False
+    # Unlogged values tail off smoothly; a few large genes above a gap are something else, such as age.
+    near = ((highest > _LARGEST_LOG / 2) & ~large).sum()
+    share = large.sum() / (highest > 0).sum()
+    if share < 0.01 or (share <= 0.5 and 50 * near < large.sum()):
+        cause = f"looks logged but for {counted(int(large.sum()), 'gene')}, up to {np.nanmax(highest):g}"
+        raise InputError(path, cause, _STATE_THE_SCALE)
+    by_sample = np.fmax.reduce(values, axis=1)
+    if (
+        large.sum() >= 20
+        and ((by_sample > 0) & (by_sample < _LARGEST_LOG)).any()
+        and np.nanmax(by_sample) > 1000
+    ):
+        raise InputError(path, "has logged samples beside unlogged ones", _STATE_THE_SCALE)
+    return True
+
+
+def _put_on_log_scale(path: Path, values: Values, options: TableOptions, ledger: Ledger) -> None:
+    stated = options.log_expression != "auto"
+    if not (options.log_expression == "yes" if stated else _needs_log(path, values)):
+        why = "as asked" if stated else "since it looks logged or standardised"
+        ledger.choose(f"Expression was used as given, with no log transform, {why}.")
+        return
+    negative = int((values < 0).sum())
+    if negative > 0.1 * values.size:
+        raise InputError(
+            path, "has many negative values, so it is logged already", "leave out --log-expression"
+        )
+    _in_pieces(
+        lambda piece: np.log2(np.maximum(values[:, piece], 0) + 1, out=values[:, piece]), values.shape[1]
+    )
+    why = "as asked" if stated else f"since it has values above {_LARGEST_LOG:g} and so looks unlogged"
+    raised = f"; {counted(negative, 'negative value')} counted as 0" if negative else ""
+    ledger.choose(f"Expression was transformed by log2(x + 1), {why}{raised}.")
+
+
+def _complete(path: Path, expression: Expression, limit: float, ledger: Ledger) -> Expression:
+    """Genes go first: many tables lack some genes in most patients, and that is no fault of the patients."""
+    missing = np.isnan(expression.values)
+    if not missing.any():
+        return expression
+    measured = missing[~missing.all(axis=1)]
+    genes = measured.sum(axis=0) <= limit * len(measured)
+    patients = missing[:, genes].sum(axis=1) <= limit * genes.sum()
+    genes &= ~missing[patients].all(axis=0)
+    if not genes.any():
+        raise InputError(
+            path, f"has no gene measured in {1 - limit:.0%} of the patients", "raise --max-missing"
+        )
+    ledger.exclude("gene", f"missing in over {limit:.0%} of patients", compress(expression.genes, ~genes))
+    ledger.exclude("patient", f"over {limit:.0%} of genes missing", compress(expression.patients, ~patients))
+    values = expression.values[np.ix_(patients, genes)]
+    if filled := fill_with_medians(values):
+        ledger.choose(f"The gene's median was filled in for {counted(filled, 'missing expression value')}.")
+    return Expression(
+        list(compress(expression.patients, patients)), list(compress(expression.genes, genes)), values
+    )
+
+
+def read_expression(
+    path: Path, patients: Collection[str], aliases: Mapping[str, str], options: TableOptions, ledger: Ledger
+) -> Expression:
+    """Read the samples of `patients`. `aliases` gives the patient of a slide's or a sample's own id."""
+    label_keys = {*ID_COLUMNS, *GENE_COLUMNS, *ANNOTATION_COLUMNS, name_key(options.id or "id")}
+
+    def is_label(name: str) -> bool:
+        return name_key(name) in label_keys or names_an_outcome(name)
+
+    matrix = read_matrix(path, is_label, options, ledger, options.expression_sheet)
+    samples, names, values = _oriented(path, matrix, patients, aliases, options, ledger)
+    rows = _rows_by_patient(samples, patients, aliases, ledger)
+    if not rows:
+        raise unmatched(path, "its tumour samples", samples, patients)
+    ledger.exclude("patient", "no expression", set(patients) - rows.keys())
+    counters = np.array([bool(COUNTER.fullmatch(name)) for name in names])
+    ledger.exclude("gene", "a counter of unassigned reads", compress(names, counters))
+    genes = unique_gene_names(list(compress(names, ~counters)), ledger)
+    values = _taken(values, [row for own in rows.values() for row in own])
+    del matrix
+    if counters.any():
+        values = values[:, ~counters]
+    if np.isinf(values).any():
+        gene = genes[int(np.isinf(values).any(axis=0).argmax())]
+        raise InputError(path, f"gene `{gene}` has an infinite value", "use log(x + 1), not log(x)")
+    _put_on_log_scale(path, values, options, ledger)
+    if several := sum(len(own) > 1 for own in rows.values()):
+        ledger.choose(f"The several expression samples of {several} of the patients were averaged.")
+        position = iter(range(len(values)))
+        values = group_means(values, [[next(position) for _ in own] for own in rows.values()])
+    return _complete(path, Expression(list(rows), genes, values), options.max_missing, ledger)

@@ -21,6 +21,10 @@ class SlideFeaturesHeader(TableHeader):
     family_id: str = Field(
         description="Equal for features that may be pooled: the codebook's id, or a digest of the settings."
     )
+    blocks: dict[str, list[str]] = Field(
+        default_factory=dict,
+        description="The features of each named block. Those in none form a block named as the family.",
+    )
     tissue_area_mm2: float | None = Field(default=None, ge=0)
     quality: dict[str, float] = Field(default_factory=dict, description="Figures for quality control.")
     tiles_level0: list[tuple[int, int, int, int]] | None = Field(

@@ -112,6 +112,11 @@ def build_cohort(
         expression=Block(study.expression.values, study.expression.genes) if study.expression else None,
         clinical=_clinical_columns(study),
         tissue_area_mm2=None if np.isnan(areas).all() else areas,
+        block_by_feature={
+            name: block
+            for file in {file.names: file for file in files}.values()
+            for name, block in file.block_by_feature().items()
+        },
     )
     write_cohort(output, cohort)
     return [

@@ -50,6 +50,11 @@ class FeatureRows:
     def family(self) -> str:
         return self.header.family if self.header else ""
 
+    def block_by_feature(self) -> dict[str, str]:
+        stated = self.header.blocks if self.header else {}
+        blocks = dict.fromkeys(self.names, self.family or "table")
+        return blocks | {name: block for block, names in stated.items() for name in names}
+
 
 def feature_paths(given: Sequence[Path]) -> list[Path]:
     """Folders expanded, and each file once."""

@@ -1,0 +1,73 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from histomine_schemas.cohort import (
+    Block,
+    Cohort,
+    CohortHeader,
+    FurtherEndpoint,
+    Outcome,
+    read_cohort,
+    write_cohort,
+)
+from histomine_schemas.errors import InputError
+from tests.conftest import ROOT
+
+
+@pytest.fixture
+def two_endpoints(tmp_path):
+    further = [FurtherEndpoint(name="PFI", time_unit="months")]
+    header = CohortHeader(
+        tool="t", tool_version="1", endpoint="OS", time_unit="days", further_endpoints=further
+    )
+    cohort = Cohort(
+        header,
+        ["a", "b", "c"],
+        Block(np.arange(9.0).reshape(3, 3), ["x", "y", "z"]),
+        Outcome(np.array([1, 2, np.nan]), np.array([True, False, False])),
+        clinical={"age": ["50", "60", "70"]},
+        block_by_feature={"x": "one", "y": "two", "z": "one"},
+        further_outcomes=[Outcome(np.array([np.nan, 5, 6]), np.array([False, False, True]))],
+    )
+    write_cohort(tmp_path / "cohort.h5", cohort)
+    return read_cohort(tmp_path / "cohort.h5")
+
+
+def test_each_endpoint_has_its_own_patients(two_endpoints):
+    assert two_endpoints.endpoints == ["OS", "PFI"]
+    first, second = (two_endpoints.for_endpoint(name, Path("c.h5")) for name in (None, "pfi"))
+    assert (first.patient_id, first.outcome.time.tolist()) == (["a", "b"], [1, 2])
+    assert (second.endpoints, second.header.time_unit, second.clinical) == (
+        ["PFI"],
+        "months",
+        {"age": ["60", "70"]},
+    )
+    assert (second.outcome.event.tolist(), second.image.values[:, 0].tolist()) == ([False, True], [3, 6])
+    assert second.header.exclusions[-1].ids == ["a"]
+    with pytest.raises(InputError, match="choose among OS, PFI"):
+        two_endpoints.for_endpoint("DSS", Path("c.h5"))
+
+
+def test_only_a_gap_in_the_first_endpoint_needs_version_2(two_endpoints, tmp_path):
+    write_cohort(tmp_path / "whole.h5", two_endpoints.for_endpoint(None, tmp_path))
+    assert (
+        two_endpoints.header.format_version,
+        read_cohort(tmp_path / "whole.h5").header.format_version,
+    ) == (2, 1)
+
+
+def test_blocks_are_read_back(two_endpoints):
+    assert {name: at.tolist() for name, at in two_endpoints.image_blocks.items()} == {
+        "one": [0, 2],
+        "two": [1],
+    }
+
+
+def test_a_released_cohort_gets_its_blocks_from_the_names():
+    cohort = read_cohort(ROOT / "tests/contracts/released/0.1.0/cohort.h5")
+    assert list(cohort.image_blocks) == ["codebook"]
+    cohort = replace(cohort, image=Block(cohort.image.values[:, :2], ["C01_freq", "mine"]))
+    assert list(cohort.image_blocks) == ["codebook", "table"]

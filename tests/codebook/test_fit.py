@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.cluster.hierarchy import cophenet, leaves_list, linkage
 from scipy.spatial.distance import cdist
-from sklearn.cluster import KMeans
 
 from histomine.codebook_fit.kmeans import kmeans
 from histomine.codebook_fit.tree import ward_tree
@@ -37,13 +36,14 @@ def fit(cli, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("tails", [3, 30])
-def test_inertia_matches_scikit_learn(tails):
-    rng = np.random.default_rng(0)
-    points = np.float32(rng.standard_t(tails, size=(30_000, 4)) @ rng.normal(size=(4, 12)))
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_pattern_gets_a_codeword(seed):
+    rng = np.random.default_rng(seed)
+    points = np.float32(rng.normal(size=(30_000, 12)))
+    points[:60] += 8
     centers, inertia = kmeans(points, 20, rng)
     assert inertia == pytest.approx(cdist(points, centers, "sqeuclidean").min(axis=1).sum(), rel=1e-3)
-    assert inertia < 1.005 * KMeans(20, random_state=0).fit(points).inertia_
+    assert cdist(centers, [[8] * 12]).min() < 2
 
 
 def test_every_codeword_is_used_when_most_descriptors_are_the_same():
@@ -142,6 +142,7 @@ def test_edited_centres_get_another_id(fit, tmp_path):
         ({}, ["--sigmas", 1, 2], "sigmas = [1.0, 2.0]"),
         ({"mpp": 2}, [], "window_um = 64"),
         ({"parameters": {"clahe_clip": 0.5}}, [], "clahe_clip = 0.5"),
+        ({"parameters": {"stain_vectors": [1, 1, 0, 0, 1, 1]}}, [], "stain_vectors = [1, 1, 0, 0, 1, 1]"),
     ],
 )
 def test_descriptors_made_with_other_settings_are_refused(

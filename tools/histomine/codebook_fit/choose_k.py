@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from histomine.codebook_fit.kmeans import Points, assign, kmeans
+from histomine.codebook_fit.kmeans import Points, kmeans
 from histomine.shared.command.messages import progress
 from histomine.shared.command.threads import thread_map
 from histomine.shared.descriptors.nearest import nearest_centers
@@ -40,7 +40,7 @@ def by_psi(
 
     def measure(k: int) -> tuple[float, float]:
         centers, inertia = kmeans(points, k, np.random.default_rng(seed))
-        used = [np.bincount(assign(example, centers), minlength=k) > 0 for _, example in examples]
+        used = [np.isin(range(k), nearest_centers(example, centers)[0]) for _, example in examples]
         return total_jaccard(np.array(used), categories), inertia
 
     jaccard, inertia = zip(*progress(thread_map(measure, ks), "Choosing K", len(ks)), strict=True)

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from histomine.shared.descriptors.gabor import describe
 from histomine.shared.descriptors.gabor_options import GaborOptions
+from histomine.shared.descriptors.reading import full_settings
 from histomine.shared.descriptors.windows import grid_windows
 from histomine.shared.slides.reader import open_slide
 from histomine.shared.tissue.hematoxylin import equalized_hematoxylin
-from histomine.shared.tissue.options import H_AND_E
 from histomine_schemas.descriptors import Recipe
 from histomine_schemas.errors import InputError
 
@@ -31,7 +31,7 @@ def _windows(path: Path, stated_mpp: float | None, side: int, mpp: float) -> NDA
 
 def describe_images(paths: list[Path], recipe: Recipe, mpp: float | None) -> list[NDArray[np.float32]]:
     """The images are equalised together, like one slide: alone, fat would be stretched as dark as tumour."""
-    settings: dict[str, Any] = recipe.settings
+    settings: dict[str, Any] = full_settings(recipe)
     names = [field.name for field in fields(GaborOptions)]
     if recipe.method != "gabor" or not recipe.window_um or not {*names, "clahe_clip"} <= set(settings):
         cause = "example images need descriptors from wsi-prep and gabor-desc"
@@ -42,7 +42,7 @@ def describe_images(paths: list[Path], recipe: Recipe, mpp: float | None) -> lis
     rgb = np.vstack(strips)
     if not len(rgb):
         return [np.empty((0, 0), np.float32)] * len(paths)
-    whole = np.ones(rgb.shape[:2], np.uint8)
-    hematoxylin = equalized_hematoxylin(rgb, whole, H_AND_E, 2 * len(rgb), settings["clahe_clip"])
+    whole, stains = np.ones(rgb.shape[:2], np.uint8), tuple(settings["stain_vectors"])
+    hematoxylin = equalized_hematoxylin(rgb, whole, stains, 2 * len(rgb), settings["clahe_clip"])
     descriptors = describe(hematoxylin, grid_windows(whole, side, 1), options)
     return np.split(descriptors, np.cumsum([len(strip) // side for strip in strips[:-1]]))

@@ -69,7 +69,7 @@ def fit(paths: list[Path], examples: Path | None, options: FitOptions) -> Codebo
     training = draw_training(paths, options)
     points, slides, files = training.points, training.slides, training.files
     k, curve, example_files = _choose_k(training, examples, options)
-    centers, _ = kmeans(points, k, np.random.default_rng(options.seed), thread_map)
+    centers, _ = kmeans(points, k, np.random.default_rng(options.seed))
     order, linkage, group = ward_tree(centers, options.groups)
     centers = centers[order]
     labels, squared = nearest_centers(points, centers)

@@ -5,8 +5,9 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from histomine.codebook_fit.kmeans import Points, assign, kmeans
+from histomine.codebook_fit.kmeans import Points, kmeans
 from histomine.shared.command.threads import thread_map
+from histomine.shared.descriptors.nearest import nearest_centers
 from histomine_schemas.codebook import Stability
 
 _POINTS_PER_CENTER = 100
@@ -44,7 +45,7 @@ def stability(
         others, _ = kmeans(points[_resample(slides, _POINTS_PER_CENTER * max(k, 50), rng)], k, rng)
         distances = cdist(centers, others)
         rows, matches = linear_sum_assignment(distances**2)
-        other_labels = assign(points, others[matches])
+        other_labels, _ = nearest_centers(points, others[matches])
         other_counts = counts_by_slide(other_labels)
         kept = np.bincount(labels[labels == other_labels], minlength=k)
         return np.array(

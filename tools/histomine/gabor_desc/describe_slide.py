@@ -16,7 +16,8 @@ from histomine_schemas.hdf5 import read_hdf5
 from histomine_schemas.identity import identify_by_sample
 from histomine_schemas.prep import PrepHeader
 
-_HEMATOXYLIN_SETTINGS = ("clahe_tile_um", "clahe_clip")
+# The other settings of wsi-prep choose which tissue is described, and may differ from slide to slide.
+_HEMATOXYLIN_SETTINGS = ("stain_vectors", "clahe_tile_um", "clahe_clip")
 
 
 def describe_slide(path: Path, output: Path, options: GaborOptions, sample: int | None, seed: int) -> None:

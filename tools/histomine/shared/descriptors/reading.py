@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic import JsonValue
 
 from histomine.shared.descriptors.files import default_slide_id
+from histomine.shared.tissue.options import H_AND_E
 from histomine_schemas.codebook import PositionUnit
 from histomine_schemas.descriptors import DescriptorsHeader, Recipe
 from histomine_schemas.errors import InputError
@@ -98,7 +99,7 @@ def _shape(path: Path, features: Any, coords: Any) -> tuple[int, int]:
         return 0, 0
     if features.ndim < 2 or (len(features) == 1 and getattr(coords, "size", 0) != 2):
         cause = "holds one embedding for the whole slide"
-        raise InputError(path, cause, "give the file with one row per patch, or use cohort-build --features")
+        raise InputError(path, cause, "give the file with one row per window, or use cohort-build --features")
     if features.ndim > 2 or features.dtype.kind not in "fiu":
         raise InputError(path, f"{features.name} is not a matrix of numbers", _LAYOUT)
     count, width = features.shape
@@ -159,11 +160,18 @@ def open_descriptors(path: Path) -> DescriptorFile:
     )
 
 
+def full_settings(recipe: Recipe) -> dict[str, JsonValue]:
+    """Gabor descriptors that state no stain vectors count as made with the default ones."""
+    unstated: dict[str, JsonValue] = {"stain_vectors": [*H_AND_E]} if recipe.method == "gabor" else {}
+    return unstated | recipe.settings
+
+
 def require_comparable(file: DescriptorFile, recipe: Recipe, width: int, other: str) -> None:
     """Refuse a file whose descriptors differ in kind from those of `other`."""
 
     def stated(recipe: Recipe, width: int) -> dict[str, JsonValue]:
-        return {"method": recipe.method, "width": width, "window_um": recipe.window_um, **recipe.settings}
+        sizes: dict[str, JsonValue] = {"width": width, "window_um": recipe.window_um}
+        return {"method": recipe.method, **sizes, **full_settings(recipe)}
 
     expected, found = stated(recipe, width), stated(file.recipe, file.width)
     if math.isclose(recipe.window_um or 0, file.recipe.window_um or 0, rel_tol=_SAME_SIZE):

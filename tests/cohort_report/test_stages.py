@@ -66,7 +66,7 @@ def test_results_of_another_cohort_are_flagged_and_a_frozen_model_is_shown(part,
     run("cohort-build", "--features", *features, "--clinical", clinical, "-o", folder / "cohort.h5")
     run("survival-model", "apply", model, folder / "cohort.h5", "-o", folder / "applied")
     words = report(folder)
-    assert "Out of date: assoc came from another cohort file" in words
+    assert "Out of date, and so not shown: assoc, made from another cohort.h5" in words
     assert "The slides predict outcome in the 59 patients given to the frozen model" in words
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
-from numpy.typing import NDArray
+import pandas as pd
 
-Cells = Sequence[Any] | NDArray[Any]
+from histomine_schemas.cohort import Exclusion
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Tile:
+class Picture:
     label: str
     jpeg: bytes
     size: tuple[int, int]
@@ -44,7 +45,7 @@ class Plate:
     name: str
     title: str
     caption: str
-    tiles: Sequence[Tile]
+    pictures: Sequence[Picture]
     columns: int
     key: Mapping[str, str] = field(default_factory=dict)
 
@@ -56,13 +57,17 @@ class Table:
     name: str
     title: str
     caption: str
-    columns: Mapping[str, Cells]
+    columns: pd.DataFrame | Mapping[str, Any]
     page_rows: int = 30_000
     folded: bool = False
 
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.columns)
+
     @property
     def rows(self) -> int:
-        return len(next(iter(self.columns.values())))
+        return len(self.frame)
 
 
 @dataclass(frozen=True)
@@ -84,9 +89,22 @@ class Finding:
     significant: bool | None = None
 
 
+@dataclass(frozen=True)
+class Fact:
+    """A result about one feature, such as "IMM2, r = 0.70" under "Genes", shown beside its codeword.
+
+    Give the best first. A reader who names the codewords with outcomes hidden sees no facts.
+    """
+
+    feature: str
+    topic: str
+    text: str
+    significant: bool = True
+
+
 @dataclass
 class Section:
-    """All but `blocks` goes on the first screen."""
+    """Findings, cautions, footnote and cover go on the first screen; notes and exclusions under Patients."""
 
     anchor: str
     title: str
@@ -95,12 +113,21 @@ class Section:
     cautions: list[str] = field(default_factory=list)
     footnote: str = ""
     cover: Chart | Plate | None = None
+    facts: list[Fact] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    exclusions: dict[str, Sequence[Exclusion]] = field(default_factory=dict)
+    """By the analysis that made them, such as "survival analysis"."""
+    methods: list[tuple[str, tuple[str, ...]]] = field(default_factory=list)
+
+    def describe(self, sentence: str, *references: str) -> None:
+        """Add to the methods text. The references are written in full, and numbered there."""
+        self.methods.append((sentence, references))
 
     def add(self, *blocks: Block | None) -> None:
         """Empty blocks are passed over."""
         for block in blocks:
             match block:
-                case None | Table(rows=0) | Plate(tiles=[]) | Text(text="", items=[]):
+                case None | Table(rows=0) | Plate(pictures=[]) | Text(text="", items=[]):
                     pass
                 case _:
                     self.blocks.append(block)

@@ -8,40 +8,39 @@ from histomine import __version__
 from histomine.cohort_report.blocks import Section
 from histomine.cohort_report.render import TEMPLATES, files_of
 from histomine.cohort_report.results import Results, read_results
-from histomine.cohort_report.sections.association import association_section
-from histomine.cohort_report.sections.conditional import conditional_section
+from histomine.cohort_report.sections import ANALYSES
 from histomine.cohort_report.sections.methods import methods_section
 from histomine.cohort_report.sections.patients import patients_section
 from histomine.cohort_report.sections.patterns import patterns_section
 from histomine.cohort_report.sections.slides import slides_section
-from histomine.cohort_report.sections.survival import survival_section
 from histomine.cohort_report.side_folder import write_side_folder
 from histomine.shared.command.messages import say
 from histomine.shared.phrases import listing
 from histomine_schemas.atomic import write_bytes
+from histomine_schemas.errors import InputError
 
 
-def _sections(results: Results) -> Iterator[Section]:
-    yield from map(survival_section, results.survivals)
-    if results.codebook:
-        yield patterns_section(results, results.codebook)
-    if results.association:
-        yield association_section(results.association)
-    yield conditional_section(results.conditionals)
-    yield patients_section(results)
-    yield slides_section(results)
-    yield methods_section(results)
+def _sections(results: Results) -> list[Section]:
+    analyses = [section for sections in ANALYSES for section in sections(results)]
+    if not (results.sources.headers or results.sources.stale or results.slides or results.failures):
+        remedy = "it should hold slides/, codebook.h5, cohort.h5, assoc/, survival/ or conditional/"
+        raise InputError(results.root, "holds no results", remedy)
+    slides, patients = slides_section(results), patients_section(results, analyses)
+    patterns = [patterns_section(results, results.codebook, analyses)] if results.codebook else []
+    methods = methods_section(results, [slides, *patterns, patients, *analyses])
+    ordered = [*analyses[:1], *patterns, *analyses[1:], patients, slides, methods]
+    return [section for section in ordered if section.blocks]
 
 
 def _totals(results: Results) -> dict[str, int]:
-    arrays = results.cohort_arrays
+    cohort = results.cohort
     totals = {
-        "patient": len(arrays.get("patient_id", ())),
-        "event": int(sum(arrays["event"].tolist())) if "event" in arrays else 0,
+        "patient": len(cohort.patient_id) if cohort else 0,
+        "event": int(cohort.outcome.event.sum()) if cohort and cohort.outcome else 0,
         "slide": len(results.slides),
         "codeword": len(results.codebook.centers) if results.codebook else 0,
-        "image feature": len(arrays.get("image/names", ())),
-        "gene": len(arrays.get("expression/names", ())),
+        "image feature": len(cohort.image.names) if cohort else 0,
+        "gene": len(cohort.expression.names) if cohort and cohort.expression else 0,
     }
     return {noun: total for noun, total in totals.items() if total}
 
@@ -50,8 +49,10 @@ def _run_cautions(results: Results) -> Iterator[str]:
     for failure in results.failures:
         if failure.slide_id is None:
             yield f"No result from {failure.tool}: {failure.reason.rstrip('.')}."
-    if results.stale:
-        yield f"Out of date: {listing(results.stale)} came from another cohort file than the one here."
+    stale = results.sources.stale
+    for source in dict.fromkeys(stale.values()):
+        names = listing(name for name in stale if stale[name] == source)
+        yield f"Out of date, and so not shown: {names}, made from another {source} than the one here."
 
 
 def _verdict(sections: list[Section]) -> str:
@@ -67,7 +68,7 @@ def _verdict(sections: list[Section]) -> str:
 
 def build_report(root: Path, page: Path, title: str) -> None:
     results = read_results(root)
-    sections = [section for section in _sections(results) if section.blocks]
+    sections = _sections(results)
     covers = [section.cover for section in sections if section.cover][:2]
     cautions = dict.fromkeys(_run_cautions(results), "")
     cautions |= {caution: section.anchor for section in sections for caution in section.cautions}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from histomine.cohort_report.blocks import Tile
+from histomine.cohort_report.blocks import Picture
 from histomine.shared.palette import Rgb
 from histomine_schemas.label_map import LabelMap
 from histomine_schemas.prep import PrepHeader
@@ -32,10 +32,10 @@ def hex_colour(colour: Rgb) -> str:
     return "#{:02x}{:02x}{:02x}".format(*colour)
 
 
-def tile(label: str, image: Image.Image, quality: int = 88, note: str = "", colour: str = "") -> Tile:
+def encoded(label: str, image: Image.Image, quality: int = 88, note: str = "", colour: str = "") -> Picture:
     stream = io.BytesIO()
     image.convert("RGB").save(stream, "JPEG", quality=quality, optimize=True)
-    return Tile(label, stream.getvalue(), image.size, note, colour)
+    return Picture(label, stream.getvalue(), image.size, note, colour)
 
 
 def side_by_side(images: Sequence[Image.Image], columns: int = 0, gap: int = 4) -> Image.Image:

@@ -31,7 +31,6 @@ TEMPLATES = Environment(
 )
 TEMPLATES.filters |= {
     "count_of": phrases.counted,
-    "listing": phrases.listing,
     "data_url": _data_url,
     "to_page": tables.to_page,
     "unbroken": _unbroken,

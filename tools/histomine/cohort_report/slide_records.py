@@ -13,7 +13,7 @@ from PIL.Image import Image
 
 from histomine import __version__
 from histomine.cohort_report import pictures
-from histomine.cohort_report.blocks import Tile
+from histomine.cohort_report.blocks import Picture
 from histomine.shared.command.threads import thread_count
 from histomine.shared.palette import codeword_colours
 from histomine_schemas.codebook import Codebook
@@ -43,7 +43,7 @@ class SlideRecord:
     nuclei: SlideFeaturesHeader | None = None
     nuclei_counts: NDArray[np.int64] | None = None
     codeword_counts: NDArray[np.intp] | None = None
-    thumbnail: Tile | None = None
+    thumbnail: Picture | None = None
 
 
 def _outlined_thumbnail(path: Path, side: int) -> tuple[PrepHeader, Image | None]:
@@ -90,7 +90,7 @@ def _read_slide(
         except InputError as error:
             faults.append(f"{path.name}: {error.cause}")
     if views:
-        record.thumbnail = pictures.tile(record.slide_id, pictures.side_by_side(views), quality=72)
+        record.thumbnail = pictures.encoded(record.slide_id, pictures.side_by_side(views), quality=72)
     made_by = {"tool": "cohort-report", "tool_version": __version__, "slide_id": record.slide_id}
     return record, [Failure.model_validate(made_by | {"reason": fault}) for fault in faults]
 

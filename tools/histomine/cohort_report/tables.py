@@ -1,14 +1,10 @@
 """A table as a CSV file, and as the text of its cells on the page."""
 
-import csv
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from histomine.cohort_report.blocks import Cells, Table
+from histomine.cohort_report.blocks import Table
 from histomine.cohort_report.wording import number
 
 CSV_ROWS = 200_000
@@ -37,12 +33,6 @@ class Shown:
     rows: list[tuple[str, ...]]
 
 
-def _values(cells: Cells, most: int) -> list[Any]:
-    """Python's own types, with None for every missing value."""
-    plain = cells[:most].tolist() if isinstance(cells, np.ndarray) else cells[:most]
-    return [None if value != value else value for value in plain]
-
-
 def _inert(value: Any) -> Any:
     """A leading apostrophe makes a spreadsheet show the text, where it would have run it."""
     is_formula = isinstance(value, str) and (
@@ -52,13 +42,13 @@ def _inert(value: Any) -> Any:
 
 
 def to_csv(table: Table) -> bytes:
-    stream = io.StringIO()
-    writer = csv.writer(stream)
-    writer.writerow(table.columns)
-    writer.writerows(
-        zip(*(map(_inert, _values(cells, CSV_ROWS)) for cells in table.columns.values()), strict=True)
+    frame = table.frame.head(CSV_ROWS)
+    texts = {
+        name: cells.map(_inert) for name, cells in frame.select_dtypes(exclude=["number", "bool"]).items()
+    }
+    text = frame.assign(**{str(name): cells for name, cells in texts.items()}).to_csv(
+        index=False, lineterminator="\r\n"
     )
-    text = stream.getvalue()
     return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the mark to read UTF-8
 
 
@@ -75,7 +65,10 @@ def _says_nothing(name: str, values: Sequence[Any]) -> bool:
 
 
 def to_page(table: Table) -> Shown:
-    columns = {name: _values(cells, table.page_rows) for name, cells in table.columns.items()}
+    columns = {
+        str(name): [None if value != value else value for value in cells.tolist()]
+        for name, cells in table.frame.head(table.page_rows).items()
+    }
     columns = {name: values for name, values in columns.items() if not _says_nothing(name, values)}
     return Shown(
         headings=[_HEADINGS.get(name) or name.replace("_", " ").capitalize() for name in columns],

@@ -7,11 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
+from pandas import DataFrame
 
 from histomine.cohort_report.plots.style import BLUE, GREY, INK, VERMILION, WIDTH_IN, canvas, chart, label
-from histomine.cohort_report.results import rows_of
 from histomine.cohort_report.wording import hazard_ratio
-from histomine_schemas.parquet import Columns
 
 _GROUPS = {"low": (BLUE, "solid"), "high": (VERMILION, (0, (4, 1)))}
 _PANEL_IN = 4.3
@@ -19,7 +18,7 @@ _PANEL_IN = 4.3
 
 class Panel(NamedTuple):
     title: str
-    table: Columns
+    table: DataFrame
     note: str = ""
 
 
@@ -43,7 +42,7 @@ def _panels(count: int, height_in: float) -> tuple[Figure, list[Axes]]:
     return figure, list(figure.subplots(1, count, squeeze=False)[0])
 
 
-def at_risk(curve: Columns, times: np.ndarray) -> list[int]:
+def at_risk(curve: DataFrame, times: np.ndarray) -> list[int]:
     counts: list[int] = np.append(curve["at_risk"], 0)[np.searchsorted(curve["time"], times)].tolist()
     return counts
 
@@ -58,7 +57,7 @@ def _kaplan_meier_panel(axes: Axes, panel: Panel, unit: str, per_unit: float) ->
         axes.annotate(text, (x, 0), (0, -points), on_axis, "offset points", color=colour, ha="center")
 
     for row, (group, (colour, dashes)) in enumerate(_GROUPS.items()):
-        curve = rows_of(panel.table, panel.table["group"] == group)
+        curve = panel.table[panel.table["group"] == group]
         if not len(curve["time"]):
             continue
         time, survival, censored = curve["time"] / per_unit, curve["survival"], curve["censored"] > 0

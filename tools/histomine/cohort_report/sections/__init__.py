@@ -1,1 +1,13 @@
-"""One module per part of the page. Each turns results into blocks and findings."""
+"""The page's sections. Each module reads its own files, and is listed here once, in the page's order."""
+
+from collections.abc import Callable, Iterable
+
+from histomine.cohort_report.blocks import Section
+from histomine.cohort_report.results import Results
+from histomine.cohort_report.sections import association, conditional, survival
+
+ANALYSES: tuple[Callable[[Results], Iterable[Section]], ...] = (
+    survival.sections,
+    association.sections,
+    conditional.sections,
+)

@@ -1,48 +1,50 @@
 """Image features against genes, the signature and clinical groups."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
+from pandas import DataFrame
 
-from histomine.cohort_report.blocks import Block, Chart, Finding, Section, Table, Text
+from histomine.cohort_report.blocks import Block, Chart, Fact, Finding, Section, Table, Text
 from histomine.cohort_report.plots import genes as plots
-from histomine.cohort_report.results import Association, rows_of
-from histomine.cohort_report.wording import LEVEL, feature_words, is_significant, p_is
+from histomine.cohort_report.references import BENJAMINI
+from histomine.cohort_report.results import Results
+from histomine.cohort_report.wording import LEVEL, is_significant, p_is
 from histomine.shared.phrases import counted, listing
-from histomine_schemas.assoc import Cca, Comparison, Screen
-from histomine_schemas.parquet import Columns
+from histomine_schemas import assoc
+from histomine_schemas.assoc import AssocSummary, Cca, Comparison, Screen
+
+Words = Callable[[str], str]
 
 _PAGE_PAIRS = 5000
 _LOADINGS_SHOWN = 12
-_PAIR_TABLES = ("correlations", "strongest")
 _ROBUST = (
     "“Robust” p and q also require the result to hold on the feature's ranks, so that a few extreme patients "
     "cannot produce it. Judge by robust q."
 )
 
 
-def significant_rows(table: Columns) -> Columns:
-    return rows_of(table, table["robust_q"] < LEVEL)
+def _held(table: DataFrame) -> DataFrame:
+    return table[table["robust_q"] < LEVEL]
 
 
-def significant_pairs(association: Association) -> set[tuple[str, str]]:
-    held = [significant_rows(association.tables[name]) for name in _PAIR_TABLES if name in association.tables]
-    return {pair for table in held for pair in zip(table["feature"], table["gene"], strict=True)}
+def _pair_words(pairs: DataFrame, words: Words) -> str:
+    best = pairs.iloc[0]
+    return f"{words(best['feature'])} with {best['gene']}, r = {best['r']:.2f}, {p_is(best['robust_q'], 'q')}"
 
 
-def _pair_words(pairs: Columns) -> str:
-    named = f"{feature_words(pairs['feature'][0])} with {pairs['gene'][0]}"
-    return f"{named}, r = {pairs['r'][0]:.2f}, {p_is(pairs['robust_q'][0], 'q')}"
-
-
-def _gene_finding(screen: Screen, listed: Columns, strongest: Columns, cca: Cca | None) -> Finding:
+def _gene_finding(
+    screen: Screen, listed: DataFrame, strongest: DataFrame, cca: Cca | None, words: Words
+) -> Finding:
     overall = f" Overall (CCA): {p_is(cca.p)}." if cca else ""
-    if strong := len((held := significant_rows(listed))["r"]):
+    if strong := len(held := _held(listed)):
         passing = f"{'At least ' * (screen.listed < screen.passing)}{counted(strong, 'significant pair')}"
-        evidence = f"{passing} with |r| ≥ {screen.min_r:g}; the strongest is {_pair_words(held)}."
+        evidence = f"{passing} with |r| ≥ {screen.min_r:g}; the strongest is {_pair_words(held, words)}."
         return Finding("Image features track gene expression.", evidence + overall, significant=True)
-    if len((held := significant_rows(strongest))["r"]):
-        evidence = f"No significant pair reaches |r| = {screen.min_r:g}; the best is {_pair_words(held)}."
+    if len(held := _held(strongest)):
+        evidence = (
+            f"No significant pair reaches |r| = {screen.min_r:g}; the best is {_pair_words(held, words)}."
+        )
         return Finding("Image features track gene expression weakly.", evidence + overall, significant=True)
     evidence = f"None of {counted(screen.features * screen.genes, 'pair')} has robust q < 0.05.{overall}"
     if cca and is_significant(cca.p):
@@ -52,8 +54,8 @@ def _gene_finding(screen: Screen, listed: Columns, strongest: Columns, cca: Cca 
     return Finding("No evidence that image features track gene expression.", evidence, significant=False)
 
 
-def _group_finding(comparisons: list[Comparison], tests: Columns) -> Finding:
-    held = significant_rows(tests)["variable"]
+def _group_finding(comparisons: list[Comparison], tests: DataFrame) -> Finding:
+    held = _held(tests)["variable"]
     counts = {each.variable: int(np.sum(held == each.variable)) for each in comparisons}
     differing, alike = ([name for name in counts if bool(counts[name]) == side] for side in (True, False))
     if not differing:
@@ -66,7 +68,7 @@ def _group_finding(comparisons: list[Comparison], tests: Columns) -> Finding:
     return Finding(f"Image features differ by {listing(differing, 4)}.", evidence, significant=True)
 
 
-def _heat_map(grid: Columns, marked: set[tuple[str, str]]) -> Chart:
+def _heat_map(grid: DataFrame, marked: set[tuple[str, str]], words: Words) -> Chart:
     features, genes = (list(dict.fromkeys(grid[name])) for name in ("feature", "gene"))
     flags = np.array([[(feature, gene) in marked for gene in genes] for feature in features])
     marks = "Dots mark listed pairs with robust q < 0.05." if flags.any() else "None of these is significant."
@@ -74,16 +76,16 @@ def _heat_map(grid: Columns, marked: set[tuple[str, str]]) -> Chart:
         "heat-map",
         "Image features against genes",
         f"The features and genes of the pairs with the best evidence. {marks}",
-        plots.heat_map(grid["r"].reshape(flags.shape), flags, list(map(feature_words, features)), genes),
+        plots.heat_map(grid["r"].to_numpy().reshape(flags.shape), flags, list(map(words, features)), genes),
     )
 
 
-def _cca_blocks(cca: Cca, loadings: Columns) -> Iterator[Block]:
+def _cca_blocks(cca: Cca, loadings: DataFrame, words: Words) -> Iterator[Block]:
     blocks = {}
     for title, block in (("Image features", "image"), ("Genes", "expression")):
-        rows = np.flatnonzero((loadings["block"] == block) & (loadings["dimension"] == 1))
-        top = rows_of(loadings, rows[np.argsort(-np.abs(loadings["loading"][rows]))[:_LOADINGS_SHOWN]])
-        blocks[title] = list(map(feature_words, top["variable"])), top["loading"]
+        rows = loadings[(loadings["block"] == block) & (loadings["dimension"] == 1)]
+        top = rows.loc[rows["loading"].abs().nlargest(_LOADINGS_SHOWN).index]
+        blocks[title] = list(map(words, top["variable"])), top["loading"].to_numpy()
     verdict = "" if is_significant(cca.p) else " That is not significant, so these loadings may be noise."
     yield Chart(
         "cca-loadings",
@@ -103,8 +105,8 @@ def _cca_blocks(cca: Cca, loadings: Columns) -> Iterator[Block]:
     )
 
 
-def _group_blocks(comparisons: list[Comparison], tests: Columns) -> Iterator[Block]:
-    held = significant_rows(tests)["variable"]
+def _group_blocks(comparisons: list[Comparison], tests: DataFrame) -> Iterator[Block]:
+    held = _held(tests)["variable"]
     yield Table(
         "clinical-groups",
         "Clinical groups",
@@ -120,46 +122,87 @@ def _group_blocks(comparisons: list[Comparison], tests: Columns) -> Iterator[Blo
             "features_that_differ": [int(np.sum(held == each.variable)) for each in comparisons],
         },
     )
-    ordered = rows_of(tests, np.argsort(tests["robust_p"], kind="stable"))
+    ordered = tests.sort_values("robust_p", kind="stable")
     yield Table(
         "t-tests", "Features against clinical groups", "Welch's t-tests.", ordered, _PAGE_PAIRS, folded=True
     )
 
 
-def association_section(association: Association) -> Section:
-    summary, tables = association.summary, association.tables
+def _describe(section: Section, summary: AssocSummary) -> None:
+    if summary.comparisons:
+        columns = listing((each.variable for each in summary.comparisons), 50)
+        section.describe(f"Features were compared between groups of {columns} by Welch's t-test.")
+    if summary.screen:
+        sums = " and summed frequencies of mutually correlated codewords" * bool(summary.sums)
+        section.describe(f"Features{sums} were tested against each gene by Pearson correlation.")
+    if summary.comparisons or summary.screen:
+        section.describe(
+            "Each such test was repeated on the feature's ranks (ties broken at random) and the larger p was "
+            "taken; false discovery rates (q) were computed over all tests made.",
+            BENJAMINI,
+        )
+    if cca := summary.cca:
+        section.describe(
+            f"Canonical correlation between {cca.image_components} principal components of the features and "
+            f"{cca.expression_components} of the {counted(cca.genes, 'most variable gene')} was tested by "
+            f"Wilks' lambda with {counted(cca.permutations, 'permutation')}."
+        )
+
+
+def sections(results: Results) -> Iterator[Section]:
+    folder, words = results.folder("assoc"), results.feature_words
+    if not (summary := folder.document("summary.json", AssocSummary)):
+        return
     section = Section("association", "Genes and groups" if summary.screen else "Clinical groups")
-    if (screen := summary.screen) and tables.keys() >= set(_PAIR_TABLES):
-        listed, strongest = tables["correlations"], tables["strongest"]
-        section.findings.append(_gene_finding(screen, listed, strongest, summary.cca))
+    section.notes += summary.notes
+    _describe(section, summary)
+    listed, strongest, sums, signature = (
+        folder.table(f"{name}.parquet", assoc.CorrelationsHeader)
+        for name in ("correlations", "strongest", "sums", "signature")
+    )
+    if (screen := summary.screen) and listed is not None and strongest is not None:
+        section.findings.append(_gene_finding(screen, listed, strongest, summary.cca, words))
+        pairs = {
+            (feature, gene): r
+            for table in (listed, strongest)
+            for feature, gene, r in _held(table)[["feature", "gene", "r"]].to_numpy()
+        }
+        section.facts += [
+            Fact(feature, "Genes", f"{gene}, r = {r:.2f}") for (feature, gene), r in pairs.items()
+        ]
         all_tests = f"q counts all {counted(screen.features * screen.genes, 'test')}."
         rule = f"Pairs with |r| ≥ {screen.min_r:g} and p < {screen.max_p:g}"
         uncorrected = f"The uncorrected rule of Popovici et al. {all_tests}"
+        grid = folder.table("heatmap.parquet", assoc.CorrelationGridHeader)
         section.add(
-            _heat_map(tables["heatmap"], significant_pairs(association)) if "heatmap" in tables else None,
+            None if grid is None else _heat_map(grid, set(pairs), words),
             Table("best-pairs", "The feature-gene pairs with the best evidence", all_tests, strongest),
             Table("correlations", rule, uncorrected, listed, _PAGE_PAIRS, folded=True),
         )
-    if sums := tables.get("sums"):
+    if sums is not None:
         caption = "Codewords that rise and fall together, summed without a look at the genes."
         section.add(
             Table("summed-frequencies", "Summed frequencies against genes", caption, sums, folded=True)
         )
-    if signature := tables.get("signature"):
-        columns = {name: column for name, column in signature.items() if name != "gene"}
+    if signature is not None:
+        columns = signature.drop(columns="gene")
         section.add(
             Table("signature", "Features against the signature", "Pearson tests.", columns, folded=True)
         )
-        if len((held := significant_rows(signature))["r"]):
-            evidence = f"{counted(len(held['r']), 'feature')} at q < 0.05; the best is {_pair_words(held)}."
+        if len(held := _held(signature)):
+            evidence = f"{counted(len(held), 'feature')} at q < 0.05; the best is {_pair_words(held, words)}."
             section.findings.append(
                 Finding("Image features track the signature.", evidence, significant=True)
             )
-    if summary.cca and "cca_loadings" in tables:
-        section.add(*_cca_blocks(summary.cca, tables["cca_loadings"]))
-    if tests := tables.get("ttests"):
+    if summary.cca and (loadings := folder.table("cca_loadings.parquet", assoc.LoadingsHeader)) is not None:
+        section.add(*_cca_blocks(summary.cca, loadings, words))
+    if (tests := folder.table("ttests.parquet", assoc.GroupTestsHeader)) is not None:
         section.findings.append(_group_finding(summary.comparisons, tests))
         section.add(*_group_blocks(summary.comparisons, tests))
+        section.facts += [
+            Fact(feature, "Clinical groups", variable)
+            for feature, variable in _held(tests)[["feature", "variable"]].to_numpy()
+        ]
     if section.blocks:
         section.blocks.insert(0, Text(_ROBUST))
-    return section
+    yield section

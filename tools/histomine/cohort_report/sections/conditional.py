@@ -1,21 +1,23 @@
 """What genes add to the images, and the reverse."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
+from pandas import DataFrame
 
 from histomine.cohort_report.blocks import Chart, Finding, Section, Table, Text
 from histomine.cohort_report.plots import genes as plots
-from histomine.cohort_report.results import rows_of
-from histomine.cohort_report.wording import LEVEL, feature_words, p_is
+from histomine.cohort_report.references import ZHONG
+from histomine.cohort_report.results import Results
+from histomine.cohort_report.wording import LEVEL, p_is
 from histomine.shared.phrases import counted, listing
 from histomine_schemas.conditional import ConditionalHeader
-from histomine_schemas.parquet import Columns
 
 _NOUNS = {"genes": ("gene", "the slides"), "image": ("image feature", "the genes")}
 
 
-def _finding(header: ConditionalHeader, tested: Columns, names: list[str]) -> Finding:
+def _finding(header: ConditionalHeader, tested: DataFrame, names: list[str]) -> Finding:
     noun, given = _NOUNS[header.test]
     found, among = int(np.sum(tested["q"] < LEVEL)), f"of {len(names):,} tested"
     if not found:
@@ -30,19 +32,38 @@ def _finding(header: ConditionalHeader, tested: Columns, names: list[str]) -> Fi
             significant=False,
         )
     claim = f"{counted(found, noun)} add{'s' * (found == 1)} to what {given} predict."
-    evidence = f"{listing(names[:found], 3)}, {among}; the strongest has {p_is(tested['q'][0], 'q')}."
+    evidence = f"{listing(names[:found], 3)}, {among}; the strongest has {p_is(tested['q'].min(), 'q')}."
     return Finding(claim, evidence, significant=True)
 
 
-def conditional_section(tests: list[tuple[ConditionalHeader, Columns]]) -> Section:
+def _method(header: ConditionalHeader, tested: int) -> str:
+    noun, other = ("gene", "image feature") if header.test == "genes" else ("image feature", "gene")
+    how = (
+        "a mixed-model test on the residuals of a censored accelerated failure time model"
+        if header.method == "calibrated"
+        else "the published debiased lasso, whose p-values run small"
+    )
+    return (
+        f"Each of {counted(tested, noun)} was tested for an effect on log survival time given "
+        f"{listing([counted(header.conditioning_variables, other), *header.covariates], 50)}, by {how}."
+    )
+
+
+def sections(results: Results) -> Iterator[Section]:
+    folder = results.folder("conditional")
     section, seen = Section("conditional", "Added prognosis"), Counter[str]()
-    for header, table in tests:
+    for file in folder.names("*.parquet"):
+        header, table = folder.header(file, ConditionalHeader), folder.table(file, ConditionalHeader)
+        if header is None or table is None:
+            continue
+        section.describe(_method(header, len(table)), ZHONG)
+        section.exclusions[f"conditional test of {header.test}"] = header.exclusions
         seen[header.test] += 1
         name = f"conditional-{header.test}" + f"-{seen[header.test]}" * (seen[header.test] > 1)
         noun, given = _NOUNS[header.test]
         title = f"Each {noun}, given {given}" + f" ({header.method})" * (header.method != "calibrated")
-        tested = rows_of(table, np.argsort(table["p"], kind="stable")[: np.isfinite(table["p"]).sum()])
-        names = list(map(feature_words, tested["variable"]))
+        tested = table.dropna(subset="p").sort_values("p", kind="stable")
+        names = list(map(results.feature_words, tested["variable"]))
         section.findings.append(_finding(header, tested, names))
         about = (
             f"{counted(header.patients, 'patient')} with {counted(header.events, 'event')}, conditioning on "
@@ -58,8 +79,9 @@ def conditional_section(tests: list[tuple[ConditionalHeader, Columns]]) -> Secti
                 "Left: points on the line are what chance gives. Right: points far below the line "
                 f"look prognostic alone, but say what {given} say already."
             )
-            svg = plots.conditional(tested["p"], tested["unconditional_p"], tested["q"] < LEVEL, names)
+            p, alone, q = tested[["p", "unconditional_p", "q"]].to_numpy().T
+            svg = plots.conditional(p, alone, q < LEVEL, names)
             section.add(Chart(name, f"Evidence for each {noun}", caption, svg))
         caption = f"The estimate is the change in log survival time per {header.unit}; positive is longer."
         section.add(Table(name, f"Estimates for each {noun}", caption, table))
-    return section
+    yield section

@@ -1,19 +1,19 @@
 """The codewords: what they look like, how they group, and what they are associated with."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from histomine.cohort_report import pictures
-from histomine.cohort_report.blocks import Cells, Chart, Finding, Plate, Section, Table, Text, Tile
+from histomine.cohort_report.blocks import Chart, Finding, Picture, Plate, Section, Table, Text
 from histomine.cohort_report.patches import Gallery
 from histomine.cohort_report.plots import codebook as plots
+from histomine.cohort_report.references import POPOVICI
 from histomine.cohort_report.results import Results
-from histomine.cohort_report.sections.association import significant_pairs
 from histomine.cohort_report.sections.regions import regions_plate, score_codewords
-from histomine.cohort_report.wording import LEVEL, codeword_of
+from histomine.cohort_report.wording import codeword_of
 from histomine.shared.palette import codeword_colours
 from histomine.shared.phrases import counted
 from histomine_schemas.codebook import Codebook, codeword_names
@@ -21,27 +21,14 @@ from histomine_schemas.codebook import Codebook, codeword_names
 Floats = NDArray[np.float64]
 Marks = dict[str, tuple[set[str], set[str]]]
 
-_MOST_CLINICAL_ROWS = 6
 
-
-def _codewords(features: Iterable[str]) -> set[str]:
-    return set(filter(None, map(codeword_of, set(features))))
-
-
-def _marks(results: Results) -> Marks:
-    """By row of the tree: the codewords that pass after correction, and those that pass the paper's rule."""
-    rows: dict[str, Sequence[Iterable[str]]] = {}
-    if results.survival and (cox := results.survival.tables.get("cox")):
-        rows["Outcome"] = [cox["feature"][(cox["block"] == "image") & (cox[key] < LEVEL)] for key in "qp"]
-    if association := results.association:
-        if listed := association.tables.get("correlations"):
-            rows["Genes"] = [{feature for feature, _ in significant_pairs(association)}, listed["feature"]]
-        if tests := association.tables.get("ttests"):
-            for each in association.summary.comparisons[:_MOST_CLINICAL_ROWS]:
-                own = tests["variable"] == each.variable
-                passing = [tests["feature"][own & (tests[key] < LEVEL)] for key in ("robust_q", "p")]
-                rows.setdefault(each.variable, passing)
-    return {name: (_codewords(strict), _codewords(loose)) for name, (strict, loose) in rows.items()}
+def _marks(analyses: Sequence[Section]) -> Marks:
+    """By topic, the codewords with a significant fact, and those with another."""
+    marks: Marks = {}
+    for fact in (fact for section in analyses for fact in section.facts):
+        if codeword := codeword_of(fact.feature):
+            marks.setdefault(fact.topic, (set(), set()))[not fact.significant].add(codeword)
+    return marks
 
 
 def _shares(results: Results, codebook: Codebook) -> Floats:
@@ -72,10 +59,7 @@ def _tree(codebook: Codebook, swatches: list[str], marks: Marks) -> Chart | None
         return None
     caption = "Alike codewords join low down; each hue is one group."
     if marks:
-        caption += (
-            " A filled dot: one of the codeword's features has q < 0.05. A hollow dot: it passes only the "
-            "uncorrected rule of Popovici et al., as many do by chance."
-        )
+        caption += " A filled dot: one of the codeword's features has q < 0.05."
     svg = plots.ward_tree(codebook.linkage, codeword_names(len(swatches)), swatches, marks)
     return Chart("ward-tree", "How the codewords group", caption, svg)
 
@@ -97,7 +81,7 @@ def _k_curve(codebook: Codebook) -> Chart | Text:
 def _gallery(results: Results, codebook: Codebook, swatches: list[str], shares: Floats) -> Plate:
     gallery, names = Gallery(codebook, results.slides), codeword_names(len(swatches))
     tiles = [
-        pictures.tile(name, image, note="" if np.isnan(share) else f"{share:.1%}", colour=swatch)
+        pictures.encoded(name, image, note="" if np.isnan(share) else f"{share:.1%}", colour=swatch)
         for row, (name, swatch, share) in enumerate(zip(names, swatches, shares, strict=True))
         if (image := gallery.picture(row))
     ]
@@ -107,18 +91,18 @@ def _gallery(results: Results, codebook: Codebook, swatches: list[str], shares: 
     return Plate("codewords", "The codewords", caption, tiles, columns=6 if len(tiles) <= 24 else 10)
 
 
-def _cover(results: Results, tiles: Sequence[Tile], shares: Floats) -> Plate | None:
+def _cover(results: Results, tiles: Sequence[Picture], shares: Floats) -> Plate | None:
     in_score = score_codewords(results)
     if chosen := [replace(tile, note="") for tile in tiles if tile.label in in_score][:5]:
         return Plate("codewords-in-score", "Codewords in the image score", "", chosen, max(len(chosen), 4))
     share_of = dict(zip(codeword_names(len(shares)), np.nan_to_num(shares), strict=True))
-    commonest = sorted(tiles, key=lambda tile: -share_of[tile.label])[: 4 if results.survivals else 12]
+    commonest = sorted(tiles, key=lambda tile: -share_of[tile.label])[: 4 if results.cohort else 12]
     return Plate("codewords-commonest", "The commonest codewords", "", commonest, 4) if tiles else None
 
 
 def _table(codebook: Codebook, shares: Floats, marks: Marks) -> Table:
     names, stability = codeword_names(len(shares)), codebook.header.stability
-    columns: dict[str, Cells] = {"codeword": names, "group": codebook.group + 1, "share": shares}
+    columns: dict[str, object] = {"codeword": names, "group": codebook.group + 1, "share": shares}
     if stability:
         columns["stability"] = stability.codeword_jaccard
     if marks:
@@ -129,29 +113,44 @@ def _table(codebook: Codebook, shares: Floats, marks: Marks) -> Table:
     return Table("codewords", "The codewords in numbers", caption * bool(stability), columns, folded=True)
 
 
-def patterns_section(results: Results, codebook: Codebook) -> Section:
+def _describe(section: Section, codebook: Codebook) -> None:
+    header, (codewords, width) = codebook.header, codebook.centers.shape
+    size = f" of {header.recipe.window_um:g} µm" if header.recipe.window_um else ""
+    values = "statistics of Gabor filter responses" if header.recipe.method == "gabor" else "values"
+    section.describe(
+        f"Tissue windows{size} were described by {width} {values} and assigned to the nearest of "
+        f"{codewords} codewords, learnt by k-means without reference to outcome.",
+        POPOVICI,
+    )
+    if curve := header.k_curve:
+        by = (
+            "the criterion Ψ, as reconstructed from that paper"
+            if curve.criterion == "psi"
+            else "the gap statistic"
+        )
+        section.describe(f"Their number was chosen between {min(curve.k)} and {max(curve.k)} by {by}.")
+
+
+def patterns_section(results: Results, codebook: Codebook, analyses: Sequence[Section]) -> Section:
     swatches, shares = (
         list(map(pictures.hex_colour, codeword_colours(codebook.group))),
         _shares(results, codebook),
     )
     gallery = _gallery(results, codebook, swatches, shares)
-    marks = _marks(results) if results.features_match_codebook else {}
-    section = Section("patterns", "Tissue patterns", cover=_cover(results, gallery.tiles, shares))
+    marks = _marks(analyses)
+    section = Section("patterns", "Tissue patterns", cover=_cover(results, gallery.pictures, shares))
+    _describe(section, codebook)
     section.add(
         _introduction(codebook),
         gallery
-        if gallery.tiles
+        if gallery.pictures
         else Text("The codewords have no pictures, since no prep file here has colour."),
         regions_plate(results),
         _tree(codebook, swatches, marks),
         _k_curve(codebook),
         _table(codebook, shares, marks),
     )
-    if not results.features_match_codebook:
-        section.cautions.append(
-            "The cohort's features come from another codebook than the one pictured here."
-        )
-    if not (results.survivals or results.association or results.conditionals):
+    if not any(each.findings for each in analyses):
         evidence = f"These codewords fall into {counted(len(set(codebook.group)), 'group')} of alike texture."
         section.findings.append(
             Finding(f"The tissue is described by {len(shares)} recurring patterns.", evidence)

@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 
 import numpy as np
+from pandas import DataFrame
 
 from histomine.cohort_report import pictures
-from histomine.cohort_report.blocks import Plate, Tile
+from histomine.cohort_report.blocks import Picture, Plate
 from histomine.cohort_report.patches import prognostic_region
 from histomine.cohort_report.results import Results
 from histomine.cohort_report.slide_records import SlideRecord
 from histomine.cohort_report.wording import codeword_of, is_significant
 from histomine.shared.palette import GROUP_COLOURS, Rgb
 from histomine.shared.phrases import listing
-from histomine_schemas.parquet import Columns
+from histomine_schemas.survival import SurvivalSummary
+from histomine_schemas.survival_tables import ScoresHeader
 
 _PATIENTS_A_SIDE = 3
-_MOST_BY_P = 5
 _EDGES = {1: ("Higher risk", GROUP_COLOURS[1]), -1: ("Lower risk", GROUP_COLOURS[4])}
 
 
@@ -28,27 +29,25 @@ def _signs(features: list[tuple[str, int]]) -> dict[str, int]:
     return signs
 
 
+def _summary(results: Results) -> SurvivalSummary | None:
+    return results.folder("survival").document("summary.json", SurvivalSummary)
+
+
 def score_codewords(results: Results) -> dict[str, int]:
-    summary = results.survival and results.features_match_codebook and results.survival.summary
+    summary = _summary(results)
     return _signs([(each.feature, each.sign) for each in summary.features]) if summary else {}
 
 
-def _smallest_p(cox: Columns) -> dict[str, int]:
-    rows = [row for row in np.argsort(cox["p"], kind="stable") if cox["status"][row] == "ok"]
-    signs = _signs([(cox["feature"][row], 1 if cox["hr"][row] > 1 else -1) for row in rows])
-    return dict(list(signs.items())[:_MOST_BY_P])
-
-
 def _largest_slide(results: Results, patient: str) -> SlideRecord | None:
-    own = map(results.slides.get, results.cohort.slides.get(patient, ()) if results.cohort else ())
+    own = map(results.slides.get, results.cohort.header.slides.get(patient, ()) if results.cohort else ())
     mapped = [
         (slide.codeword_counts.sum(), slide) for slide in own if slide and slide.codeword_counts is not None
     ]
     return max(mapped, key=lambda pair: pair[0])[1] if mapped else None
 
 
-def _tiles(results: Results, scores: Columns, colours: dict[int, Rgb]) -> Iterator[Tile]:
-    values = scores.get("image_apparent", scores["image"])
+def _tiles(results: Results, scores: DataFrame, colours: dict[int, Rgb]) -> Iterator[Picture]:
+    values = scores.get("image_apparent", scores["image"]).to_numpy()
     ranked = [
         (values[row], slide)
         for row in np.argsort(-values, kind="stable")
@@ -59,31 +58,27 @@ def _tiles(results: Results, scores: Columns, colours: dict[int, Rgb]) -> Iterat
         for value, slide in chosen:
             image, side_mm = prognostic_region(slide, colours)
             note = f"{slide.slide_id}, " + (f"{side_mm:.1f} mm wide" if side_mm else "whole slide")
-            yield pictures.tile(f"{side} score: {value:+.2f}", image, note=note)
+            yield pictures.encoded(f"{side} score: {value:+.2f}", image, note=note)
 
 
 def regions_plate(results: Results) -> Plate | None:
-    survival = results.survival
-    if not (survival and survival.summary and results.features_match_codebook):
-        return None
-    signs, picked = score_codewords(results), "of the image score"
-    if not signs and "cox" in survival.tables:
-        signs, picked = _smallest_p(survival.tables["cox"]), "with the smallest Cox p (none is in the score)"
-    if not signs:
+    summary, signs = _summary(results), score_codewords(results)
+    scores = results.folder("survival").table("scores.parquet", ScoresHeader)
+    if not (summary and signs) or scores is None:
         return None
     colours = {int(codeword[1:]) - 1: _EDGES[sign][1] for codeword, sign in signs.items()}
-    tiles = list(_tiles(results, survival.scores, colours))
+    tiles = list(_tiles(results, scores, colours))
     key = {
         f"{words}: {listing(members, 9)}": pictures.hex_colour(colour)
         for direction, (words, colour) in _EDGES.items()
         if (members := [codeword for codeword, sign in signs.items() if sign == direction])
     }
     caption = (
-        f"The codewords {picked} are in colour, marked by the direction of their strongest feature, and the "
+        "The codewords of the score are in colour, marked by the direction of their best feature, and the "
         "rest is faded. Top: the patients with the highest scores. Bottom: the lowest. Each region is where "
         "these codewords are densest."
     )
-    if not is_significant(survival.summary.image_score.p):
+    if not is_significant(summary.image_score.p):
         caption += " The score did not validate, so they may be chance picks."
     return Plate(
         "prognostic-regions", "Where the prognostic codewords lie", caption, tiles, len(tiles) // 2, key

@@ -9,7 +9,8 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from histomine.cohort_report.blocks import Cells, Finding, Plate, Section, Table, Tile
+from histomine.cohort_report.blocks import Finding, Picture, Plate, Section, Table
+from histomine.cohort_report.references import ZHONG
 from histomine.cohort_report.results import Results
 from histomine.cohort_report.slide_records import SlideRecord
 from histomine.cohort_report.wording import number
@@ -17,6 +18,10 @@ from histomine.shared.phrases import counted, listing
 from histomine_schemas.failure import Failure
 from histomine_schemas.nuclei_qc import read_nuclei_qc
 
+_RUIFROK = (
+    "Ruifrok AC, Johnston DA. Quantification of histochemical staining by color deconvolution. "
+    "Anal Quant Cytol Histol 2001;23:291."
+)
 _POOR_FIT = "fits the codebook badly"
 _MOST_OUTLIERS = 0.1
 _LARGEST_DISTANCE_RATIO = 2.0
@@ -50,9 +55,9 @@ def _table(results: Results, flags: dict[str, str]) -> Table:
     slides = list(results.slides.values())
     patients = {slide.slide_id: slide.patient_id for slide in results.plan.slides} if results.plan else {}
     if results.cohort:
-        patients |= {slide: patient for patient, own in results.cohort.slides.items() for slide in own}
+        patients |= {slide: patient for patient, own in results.cohort.header.slides.items() for slide in own}
     quality = [slide.features.quality if slide.features else {} for slide in slides]
-    columns: dict[str, Cells] = {
+    columns: dict[str, object] = {
         "slide": list(results.slides),
         "patient": [patients.get(name) for name in results.slides],
         "tissue_mm2": list(map(_area, slides)),
@@ -102,14 +107,14 @@ def _nuclei(results: Results) -> Plate:
         name = ordered[place]
         jpeg = read_nuclei_qc(results.slides[name].files["nuclei-qc.h5"]).outlines_jpeg
         with suppress(OSError), Image.open(io.BytesIO(jpeg)) as image:
-            tiles.append(Tile(name, jpeg, image.size, f"{counts[name]:,.0f} nuclei a tile"))
+            tiles.append(Picture(name, jpeg, image.size, f"{counts[name]:,.0f} nuclei a tile"))
     caption = "The middle of sampled tiles, from the slide with the fewest nuclei to the one with the most."
     columns = max(round(4 * tiles[0].size[1] / tiles[0].size[0]), 1) if tiles else 1
     return Plate("nuclei", "Nuclei outlines", caption, tiles, min(columns, 3))
 
 
 def _failure_table(name: str, title: str, caption: str, failures: list[Failure]) -> Table:
-    columns: dict[str, Cells] = {
+    columns: dict[str, object] = {
         "slide": [failure.slide_id for failure in failures],
         "step": [failure.tool for failure in failures],
         "reason": [failure.reason for failure in failures],
@@ -117,8 +122,29 @@ def _failure_table(name: str, title: str, caption: str, failures: list[Failure])
     return Table(name, title, caption, columns)
 
 
+def _describe(section: Section, results: Results) -> None:
+    if scale := results.sources.setting("wsi-prep", "working_mpp"):
+        section.describe(
+            f"H&E slides were read at {scale} µm per pixel. Tissue was separated from glass by a threshold "
+            "adapted to each slide, and haematoxylin was extracted by colour deconvolution"
+            + " and equalised locally" * (results.sources.setting("wsi-prep", "clahe_clip") != "0")
+            + ".",
+            _RUIFROK,
+        )
+    tiles, side, scale = (
+        results.sources.setting("nuclei-desc", name) for name in ("tiles", "tile_px", "tile_mpp")
+    )
+    if tiles:
+        section.describe(
+            "CellProfiler-style measures of nuclei, cytoplasm and cells were averaged over random tiles "
+            f"(up to {tiles} per slide) of {side} pixels at {scale} µm per pixel.",
+            ZHONG,
+        )
+
+
 def slides_section(results: Results) -> Section:
     section = Section("slides", "Slides")
+    _describe(section, results)
     failures = [failure for failure in results.failures if failure.slide_id is not None]
     failed = [failure for failure in failures if failure.tool != "nuclei-desc"]
     no_nuclei = [failure for failure in failures if failure.tool == "nuclei-desc"]

@@ -3,15 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from pandas import DataFrame
 
-from histomine.cohort_report.blocks import Block, Chart, Section, Table, Text
+from histomine.cohort_report.blocks import Block, Chart, Fact, Section, Table, Text
+from histomine.cohort_report.folders import Folder
 from histomine.cohort_report.plots import survival as plots
-from histomine.cohort_report.results import Survival, rows_of
+from histomine.cohort_report.references import POPOVICI, SIMON
+from histomine.cohort_report.results import Results
 from histomine.cohort_report.sections import survival_findings as words
 from histomine.cohort_report.wording import LEVEL, SCORES, codeword_of, feature_words, p_is
+from histomine.shared.phrases import counted, listing
+from histomine_schemas import survival_tables
 from histomine_schemas.header import Model
-from histomine_schemas.parquet import Columns
-from histomine_schemas.survival import Effect, Figures, SurvivalSummary
+from histomine_schemas.survival import SUMMARY_FILE, Effect, Figures, SurvivalSummary
 
 _FOREST_ROWS = {"image": 8, "gene": 6}
 
@@ -28,15 +32,15 @@ def _scores(summary: SurvivalSummary, view: str) -> dict[str, Figures]:
     return {name: figures for name, figures in views.items() if figures}
 
 
-def _panels(curves: Columns, summary: SurvivalSummary, view: str) -> dict[str, plots.Panel]:
+def _panels(curves: DataFrame | None, summary: SurvivalSummary, view: str) -> dict[str, plots.Panel]:
     return {
         name: plots.Panel(
             f"{SCORES[name]}{', apparent' * (view == 'apparent')}",
-            rows_of(curves, rows),
+            curves[rows],
             f"Log-rank {p_is(figures.logrank_p)}" if figures.logrank_p is not None else "",
         )
         for name, figures in _scores(summary, view).items()
-        if (rows := (curves["score"] == name) & (curves["view"] == view)).any()
+        if curves is not None and (rows := (curves["score"] == name) & (curves["view"] == view)).any()
     }
 
 
@@ -51,9 +55,13 @@ def _estimates(summary: SurvivalSummary) -> list[tuple[str, str, Effect]]:
     return [row for row in rows if row[:2] != (SCORES["genomic"], "apparent")]
 
 
-def _validated(analysis: Survival, summary: SurvivalSummary, prefix: str) -> Iterator[Block]:
+def _curves(folder: Folder) -> DataFrame | None:
+    return folder.table("kaplan_meier.parquet", survival_tables.KaplanMeierHeader)
+
+
+def _validated(folder: Folder, scores: DataFrame, summary: SurvivalSummary, prefix: str) -> Iterator[Block]:
     yield Text(words.how_validated(summary))
-    if (curves := analysis.tables.get("kaplan_meier")) and (panels := _panels(curves, summary, "validated")):
+    if panels := _panels(_curves(folder), summary, "validated"):
         yield Chart(
             f"{prefix}kaplan-meier",
             "Outcome by score, validated",
@@ -78,9 +86,9 @@ def _validated(analysis: Survival, summary: SurvivalSummary, prefix: str) -> Ite
         {"score": names, "view": views}
         | _records(effects, "hr", "hr_low", "hr_high", "c_index", "p", "logrank_p"),
     )
-    curves = analysis.tables.get("horizon")
-    if curves and summary.horizon_years and (panels := _panels(curves, summary, "validated")):
-        values = [analysis.scores[name][np.isfinite(analysis.scores[name])] for name in panels]
+    curves = folder.table("horizon.parquet", survival_tables.HorizonHeader)
+    if summary.horizon_years and (panels := _panels(curves, summary, "validated")):
+        values = [scores[name].dropna().to_numpy() for name in panels]
         yield Chart(
             f"{prefix}horizon",
             f"Outcome at {summary.horizon_years:g} years against each score",
@@ -103,12 +111,12 @@ def _validated(analysis: Survival, summary: SurvivalSummary, prefix: str) -> Ite
     )
 
 
-def _by_p(table: Columns) -> Columns:
-    return rows_of(table, np.argsort(table["p"], kind="stable"))
+def _by_p(table: DataFrame) -> DataFrame:
+    return table.sort_values("p", kind="stable", ignore_index=True)
 
 
-def _apparent(analysis: Survival, summary: SurvivalSummary) -> Iterator[Block]:
-    if (curves := analysis.tables.get("kaplan_meier")) and (panels := _panels(curves, summary, "apparent")):
+def _apparent(folder: Folder, cox: DataFrame | None, summary: SurvivalSummary) -> Iterator[Block]:
+    if panels := _panels(_curves(folder), summary, "apparent"):
         yield Chart(
             "kaplan-meier-apparent",
             "Outcome by score, apparent",
@@ -116,8 +124,8 @@ def _apparent(analysis: Survival, summary: SurvivalSummary) -> Iterator[Block]:
             "Curves made this way part even on pure noise, so they are no evidence.",
             plots.kaplan_meier(list(panels.values()), summary.time_unit),
         )
-    if "cox" in analysis.tables:
-        cox = _by_p(analysis.tables["cox"])
+    if cox is not None:
+        cox = _by_p(cox)
         rows = [
             plots.Estimate(
                 feature_words(cox["feature"][row]) if block == "image" else f"{cox['feature'][row]} (gene)",
@@ -138,7 +146,7 @@ def _apparent(analysis: Survival, summary: SurvivalSummary) -> Iterator[Block]:
                 plots.forest(rows),
             )
         yield Table("cox", "Each variable alone", "A Cox model per image feature and gene.", cox)
-    if added := analysis.tables.get("added_value"):
+    if (added := folder.table("added_value.parquet", survival_tables.AddedValueHeader)) is not None:
         caption = "Likelihood-ratio tests of adding one feature to the signature, and of their interaction."
         yield Table("added-value", "Each feature beside the signature", caption, _by_p(added), folded=True)
 
@@ -160,29 +168,65 @@ def _checks(summary: SurvivalSummary, prefix: str) -> Iterator[Block]:
     )
 
 
-def survival_section(analysis: Survival) -> Section:
-    summary, own = analysis.summary, analysis.folder == "survival"
-    anchor = analysis.folder.replace("/", "-")
-    prefix = "" if own else f"{anchor}-"
-    section = Section(anchor, "Outcome" if own else "Frozen model")
+def _describe(section: Section, summary: SurvivalSummary) -> None:
+    validation, features = summary.validation, len(summary.features)
+    strata = listing(filter(None, (summary.strata, summary.site)))
+    section.describe(
+        f"Outcome was analysed in {counted(summary.patients, 'patient')} with "
+        f"{counted(summary.events, 'event')} by Cox models (Efron ties) "
+        + (f"adjusted for {listing(summary.covariates, 50)}" if summary.covariates else "without covariates")
+        + f", stratified by {strata}" * bool(strata)
+        + ". Hazard ratios are per interquartile range, with 95% intervals."
+    )
+    if validation.method != "cross-validation":
+        section.describe(f"A frozen score of {counted(features, 'feature')} was applied unchanged.")
+        return
+    section.describe(f"The image score was the mean of the {features} most prognostic features.", POPOVICI)
+    section.describe(
+        f"Their selection was repeated within {validation.folds}-fold cross-validation, and a one-sided p "
+        f"was obtained from {validation.permutations:,} permutations of the whole procedure.",
+        SIMON,
+    )
+
+
+def _section(folder: Folder, scores: DataFrame) -> Section:
+    summary, own = folder.document(SUMMARY_FILE, SurvivalSummary), folder.name == "survival"
+    prefix = "" if own else f"{folder.anchor}-"
+    section = Section(folder.anchor, "Outcome" if own else "Frozen model")
     if summary and summary.validation.method == "none":
         section.findings = [words.not_validated(summary)]
     elif summary:
+        _describe(section, summary)
+        section.notes += summary.notes
+        section.exclusions["survival analysis" if own else "frozen model's test"] = summary.exclusions
         section.footnote = words.footnote(summary)
         section.findings = list(words.findings(summary))
         section.cautions = list(words.cautions(summary))
-        section.add(*_validated(analysis, summary, prefix))
-        section.add(*(_apparent(analysis, summary) if own else ()), *_checks(summary, prefix))
-        curves = analysis.tables.get("kaplan_meier")
-        if curves and (image := _panels(curves, summary, "validated").get("image")):
+        cox = folder.table("cox.parquet", survival_tables.CoxHeader)
+        section.add(*_validated(folder, scores, summary, prefix))
+        section.add(*(_apparent(folder, cox, summary) if own else ()), *_checks(summary, prefix))
+        if cox is not None:
+            section.facts += [
+                Fact(feature, "Outcome", "")
+                for feature in cox["feature"][(cox["block"] == "image") & (cox["q"] < LEVEL)]
+            ]
+        if image := _panels(_curves(folder), summary, "validated").get("image"):
             svg = plots.kaplan_meier([image._replace(title="Image score, validated")], summary.time_unit)
             section.cover = Chart(f"{prefix}kaplan-meier-image", "Outcome by image score", "", svg)
     else:
-        section.findings = [words.scored_only(analysis.scores)]
+        section.findings = [words.scored_only(scores)]
     caption = "“High” is at or above the cut-point."
     section.add(
-        Table(
-            f"{prefix}patient-scores", "Each patient's scores", caption, analysis.scores, folded=bool(summary)
-        )
+        Table(f"{prefix}patient-scores", "Each patient's scores", caption, scores, folded=bool(summary))
     )
     return section
+
+
+def sections(results: Results) -> Iterator[Section]:
+    frozen = (
+        results.folder(name, cohort=None, model="survival/model.json")
+        for name in ("survival/applied", "applied")
+    )
+    for folder in (results.folder("survival"), *frozen):
+        if (scores := folder.table("scores.parquet", survival_tables.ScoresHeader)) is not None:
+            yield _section(folder, scores)

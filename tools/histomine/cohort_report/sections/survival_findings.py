@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from pandas import DataFrame
+
 from histomine.cohort_report.blocks import Finding
 from histomine.cohort_report.wording import SCORES, effect_words, feature_words, is_significant, p_is
 from histomine.shared.phrases import counted, listing
-from histomine_schemas.parquet import Columns
 from histomine_schemas.survival import Effect, Figures, SelectedFeature, SurvivalSummary
 
 _FEW_EVENTS = 20
@@ -114,7 +115,7 @@ def not_validated(summary: SurvivalSummary) -> Finding:
     return Finding(claim, f"Apparent figures: {_evidence(summary.image_score)}")
 
 
-def scored_only(scores: Columns) -> Finding:
+def scored_only(scores: DataFrame) -> Finding:
     return Finding(
         f"A frozen model scored {counted(len(scores['image']), 'patient')}.",
         f"{scores['image_high'].sum():,} have a high image score. No outcome was tested.",

@@ -1,6 +1,6 @@
 import pytest
 
-from histomine.assoc_stats.groups import names_an_outcome, two_groups
+from histomine.assoc_stats.groups import two_groups
 
 
 @pytest.mark.parametrize(
@@ -46,8 +46,3 @@ def test_other_columns_make_no_groups(name, values):
 
 def test_labels_name_the_levels_present():
     assert two_groups("grade", ["G1", "G2", "G3"])[0].labels == ("G1-2", "G3")
-
-
-def test_outcomes_are_told_from_markers():
-    assert all(map(names_an_outcome, ["OS", "PFI", "DFS_STATUS", "vital_status", "Status", "os_event"]))
-    assert not any(map(names_an_outcome, ["er_status", "gender", "diagnosis", "progesterone"]))

@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
+from scipy.special import betaincinv
 
 from histomine.assoc_stats.cca import canonical
-from histomine.assoc_stats.columns import Floats, Indices, distinct_ranks, most_variable, varies
-from histomine.assoc_stats.evidence import critical_r
-from histomine.assoc_stats.groups import LEFT_OUT, names_an_outcome, two_groups
+from histomine.assoc_stats.columns import distinct_ranks, varies
+from histomine.assoc_stats.groups import LEFT_OUT, two_groups
 from histomine.assoc_stats.heatmap import leading_grid
 from histomine.assoc_stats.options import Options
 from histomine.assoc_stats.pearson import Pairs, strongest_pairs
@@ -18,6 +18,8 @@ from histomine.assoc_stats.welch import welch_tests
 from histomine.shared.command.messages import say
 from histomine.shared.command.provenance import Provenance, provenance
 from histomine.shared.signatures import Signature, load_signature
+from histomine.shared.statistics.arrays import Floats, Indices
+from histomine.shared.statistics.column_names import names_an_outcome
 from histomine.shared.statistics.covariates import find_column
 from histomine.shared.statistics.multiple_testing import q_values
 from histomine_schemas import assoc
@@ -46,7 +48,7 @@ def _varying(block: Block) -> Block:
 
 
 @dataclass
-class Analysis:
+class Tester:
     """Each method writes its tables into `folder` and returns its part of the summary."""
 
     source: Path
@@ -102,7 +104,7 @@ class Analysis:
 
     def screen(self, image: Block, sums: Block, genes: Block, columns: Indices) -> assoc.Screen:
         options = self.options
-        min_r = max(options.min_r, critical_r(options.max_p, len(image.values)))
+        min_r = max(options.min_r, np.sqrt(1 - betaincinv(len(image.values) / 2 - 1, 0.5, options.max_p)))
         pairs = self._pairs(image.values, genes.values, columns, min_r, _STRONGEST)
         listed = min(pairs.passing, options.max_pairs)
         self._write_pairs("correlations", pairs, image, genes, np.arange(listed))
@@ -153,7 +155,9 @@ class Analysis:
         if not components:
             self.notes.append(f"The CCA needs at least {_PATIENTS_PER_COMPONENT} patients.")
             return None
-        columns = most_variable(genes.values, columns, options.cca_genes)
+        columns = np.sort(
+            columns[np.argsort(-genes.values.var(axis=0)[columns], kind="stable")[: options.cca_genes]]
+        )
         fit = canonical(
             image.values, genes.values[:, columns], components, options.permutations, options.seed
         )
@@ -200,20 +204,20 @@ def analyse(
     made_by = provenance("assoc-stats", parameters, map(identify, filter(None, [source, gene_list])))
 
     with output_folder(output, owned=_OWNED) as folder:
-        analysis = Analysis(source, folder, made_by, options)
+        tester = Tester(source, folder, made_by, options)
         constant = len(cohort.image.names) - len(image.names), len(genes.names) - len(gene_columns)
         if any(constant):
-            analysis.notes.append("Constant, and so not tested: {} features and {} genes.".format(*constant))
+            tester.notes.append("Constant, and so not tested: {} features and {} genes.".format(*constant))
         if not len(gene_columns):
-            analysis.notes.append("The cohort has no expression to correlate with.")
+            tester.notes.append("The cohort has no expression to correlate with.")
         summary = assoc.AssocSummary(
             patients=patients,
-            comparisons=analysis.compare_groups(cohort, groups),
-            screen=analysis.screen(image, sums, genes, gene_columns) if len(gene_columns) else None,
-            signature=analysis.correlate_signature(image, sums, signature) if signature else None,
+            comparisons=tester.compare_groups(cohort, groups),
+            screen=tester.screen(image, sums, genes, gene_columns) if len(gene_columns) else None,
+            signature=tester.correlate_signature(image, sums, signature) if signature else None,
             sums=[name.split("+") for name in sums.names],
-            cca=analysis.relate_blocks(image, genes, gene_columns) if len(gene_columns) else None,
-            notes=analysis.notes,
+            cca=tester.relate_blocks(image, genes, gene_columns) if len(gene_columns) else None,
+            notes=tester.notes,
             **made_by,
         )
         write_document(folder / "summary.json", summary)

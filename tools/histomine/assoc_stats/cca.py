@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh
 from scipy.special import fdtrc
+from sklearn.decomposition import PCA
 
-from histomine.assoc_stats.columns import Floats, unit_columns
+from histomine.assoc_stats.columns import unit_columns
 from histomine.shared.command.threads import thread_map
+from histomine.shared.statistics.arrays import Floats, span
 from histomine_schemas.assoc import CanonicalDimension
-
-_NEGLIGIBLE = 1e-10  # an eigenvalue this far below the first is rounding
 
 
 @dataclass(frozen=True)
@@ -26,11 +25,9 @@ class Canonical:
 
 def principal_basis(scaled: Floats, components: int) -> Floats:
     """Orthonormal patients x components, spanning the leading principal components."""
-    wide = scaled.shape[1] > scaled.shape[0]
-    gram = scaled @ scaled.T if wide else scaled.T @ scaled
-    values, vectors = eigh(gram, subset_by_index=(max(len(gram) - components, 0), len(gram) - 1))
-    vectors = vectors[:, values > _NEGLIGIBLE * values[-1]]
-    return vectors if wide else np.linalg.qr(scaled @ vectors).Q
+    if min(scaled.shape) > components:
+        scaled = PCA(components, svd_solver="arpack", random_state=0).fit_transform(scaled)
+    return span(scaled.T).T
 
 
 def _wilks(r: Floats, patients: int, widths: tuple[int, int], first: int) -> CanonicalDimension:

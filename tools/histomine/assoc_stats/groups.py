@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from histomine.shared.statistics.column_names import name_words
 from histomine_schemas.assoc import Comparison
 
 LEFT_OUT = -1
@@ -16,14 +17,6 @@ _NUMERALS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "1": 1, "2": 2, "3": 3, "4": 4}
 _NUMERAL = r"(?P<level>iv|i{1,3}|[1-4])(?:\.0+|(?<=1)[-/–][tg]?2|(?<=3)[-/–][tg]?4|\s+of\s+[34])?"
 _ASIDE = r"(?:\s*[(:,;]\s*[^\d\s].*|\s*\(\d\)|\s+-\s+\D+)?"  # "(m)", ": poorly differentiated"
 _NO_VALUE = re.compile(r"|na|n/a|nan|none given|null|unknown|not \w+|missing|[-?.]+|\[.*\]")
-_OUTCOME = re.compile(
-    r"\b(os|pfi|pfs|dfs|dfi|dss|rfs|efs|dmfs|event|vital|dead|death|died|deceased|alive|^status$"
-    r"|censor\w*|surviv\w*|relapse\w*|recur\w*|progress\w*)\b"
-)
-
-
-def _name_words(name: str) -> str:
-    return " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower()))
 
 
 @dataclass(frozen=True)
@@ -60,7 +53,7 @@ _SCALES = (
 
 
 def _on_scale(name: str, values: set[str]) -> tuple[tuple[str, str], dict[str, int]] | None:
-    words = _name_words(name)
+    words = " ".join(name_words(name))
     for scale in _SCALES:
         named = bool(re.search(scale.column_name, words))
         levels = {value: level for value in values if (level := scale.level(value, named=named))}
@@ -100,8 +93,3 @@ def two_groups(
     left_out = Counter(sorted(value for value in column if keys[value] not in group_of))
     sizes = int(np.sum(group == 0)), int(np.sum(group == 1))
     return Comparison(variable=name, labels=labels, sizes=sizes, left_out=left_out), group
-
-
-def names_an_outcome(name: str) -> bool:
-    """A t-test between the dead and the living would ignore how long each was followed."""
-    return bool(_OUTCOME.search(_name_words(name)))

@@ -3,9 +3,11 @@
 from itertools import chain, zip_longest
 
 import numpy as np
+from scipy.cluster.hierarchy import leaves_list, linkage
 
-from histomine.assoc_stats.columns import Floats, Indices, unit_columns
+from histomine.assoc_stats.columns import unit_columns
 from histomine.assoc_stats.pearson import Pairs
+from histomine.shared.statistics.arrays import Floats, Indices
 
 _FEATURES, _GENES = 20, 32
 _NEAR_COPY_R = 0.95
@@ -20,12 +22,8 @@ def _distinct(features: Floats, ranked: Indices) -> Indices:
     return ranked[kept]
 
 
-def _like_with_like(vectors: Floats) -> Indices:
-    """Order rows by their angle in the plane of the first two singular vectors, cut at the widest gap."""
-    angles = np.arctan2(vectors[:, :2][:, -1], vectors[:, 0])
-    order = np.argsort(angles, kind="stable")
-    gaps = np.diff(angles[order], prepend=angles.max() - 2 * np.pi)
-    return np.roll(order, -gaps.argmax())
+def _like_with_like(rows: Floats) -> Indices:
+    return leaves_list(linkage(rows, "average", optimal_ordering=True)) if len(rows) > 1 else np.arange(1)
 
 
 def leading_grid(pairs: Pairs, features: Floats, genes: Floats) -> tuple[Indices, Indices, Floats]:
@@ -36,6 +34,5 @@ def leading_grid(pairs: Pairs, features: Floats, genes: Floats) -> tuple[Indices
     in_turns = chain.from_iterable(zip_longest(*(gene[feature == row][:_GENES] for row in rows)))
     columns = np.array([column for column in dict.fromkeys(in_turns) if column is not None][:_GENES])
     r = unit_columns(features[:, rows]).T @ unit_columns(genes[:, columns])
-    left, _, right = np.linalg.svd(r, full_matrices=False)
-    row_order, column_order = _like_with_like(left), _like_with_like(right.T)
+    row_order, column_order = _like_with_like(r), _like_with_like(r.T)
     return rows[row_order], columns[column_order], np.clip(r[np.ix_(row_order, column_order)], -1, 1)

@@ -6,15 +6,14 @@ could lower their q. The q-values are exact.
 """
 
 from dataclasses import dataclass
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import betainc
 
-from histomine.assoc_stats.columns import Floats, Indices, blocks, unit_columns
-from histomine.assoc_stats.evidence import pearson_p, robust_p
-from histomine.shared.command.threads import thread_map
+from histomine.assoc_stats.columns import unit_columns
+from histomine.shared.statistics.arrays import Floats, Indices, in_pieces
 from histomine.shared.statistics.multiple_testing import q_values
 
 _DEEPEST_SEARCH = 2_000_000
@@ -37,6 +36,15 @@ class Pairs:
 
     def most_robust(self, count: int) -> Indices:
         return np.argsort(self.robust_p, kind="stable")[:count]
+
+
+def pearson_p(r: Floats, patients: int) -> Floats:
+    return np.asarray(betainc((patients - 2) / 2, 0.5, np.maximum((1 - r) * (1 + r), 0)))
+
+
+def robust_p(effect: Floats, p: Floats, rank_effect: Floats, rank_p: Floats) -> Floats:
+    """Small only when the values and their ranks agree, which a few extreme patients cannot bring about."""
+    return np.where(effect * rank_effect < 0, 1.0, np.maximum(p, rank_p))
 
 
 def _bin(strength: NDArray[np.floating]) -> Indices:
@@ -64,15 +72,10 @@ def _survey(features: Floats, ranks: Floats, genes: Floats, columns: Indices, mi
         counts, robust = (np.bincount(each.ravel(), minlength=_BINS + 1) for each in (bins, robust_bins))
         return _Survey(counts, robust, bins.max(axis=1), int(np.count_nonzero(strength >= min_r)))
 
-    def join(first: _Survey, second: _Survey) -> _Survey:
-        return _Survey(
-            first.counts + second.counts,
-            first.robust_counts + second.robust_counts,
-            np.append(first.highest, second.highest),
-            first.passing + second.passing,
-        )
-
-    return reduce(join, thread_map(survey, blocks(columns)))
+    counts, robust, highest, passing = zip(
+        *in_pieces(lambda at: survey(columns[at]), len(columns)), strict=True
+    )
+    return _Survey(sum(counts), sum(robust), np.concatenate(highest), sum(passing))
 
 
 def _sum_from_top(counts: Indices) -> Indices:
@@ -118,7 +121,8 @@ def strongest_pairs(
         gene, feature = hits = np.nonzero(wanted[_bin(np.abs(r))])
         return feature, block[gene], np.clip(r[hits], -1, 1), (scaled @ feature_ranks)[hits]
 
-    found = thread_map(collect, blocks(columns[highest >= wanted.argmax()]))
+    columns = columns[highest >= wanted.argmax()]
+    found = in_pieces(lambda at: collect(columns[at]), len(columns))
     feature, gene, r, rank_r = map(np.concatenate, zip(*found, strict=True))
     order = np.argsort(-np.abs(r), kind="stable")
     r = r[order]

@@ -3,8 +3,9 @@
 import re
 
 import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
 
-from histomine.assoc_stats.columns import Floats, Indices, unit_columns
+from histomine.shared.statistics.arrays import Floats, Indices, members
 from histomine_schemas.cohort import Block
 
 
@@ -15,13 +16,8 @@ def correlated_sets(frequencies: Floats, min_r: float) -> list[Indices]:
     """
     if frequencies.shape[1] < 2:
         return []
-    from scipy.cluster.hierarchy import fcluster, linkage  # slow to load, and only codebooks need it
-
-    scaled = unit_columns(frequencies)
-    distance = np.maximum(1 - scaled.T @ scaled, 0)[np.triu_indices(scaled.shape[1], 1)]
-    labels = fcluster(linkage(distance, "average"), 1 - min_r, "distance")
-    sets = [np.flatnonzero(labels == label) for label in dict.fromkeys(labels)]
-    return [members for members in sets if len(members) > 1]
+    labels = fcluster(linkage(frequencies.T, "average", "correlation"), 1 - min_r, "distance")
+    return sorted((each for each in members(labels) if len(each) > 1), key=min)
 
 
 def summed_frequencies(image: Block, min_r: float) -> Block:
@@ -30,5 +26,5 @@ def summed_frequencies(image: Block, min_r: float) -> Block:
     codewords = np.array([image.names[column].removesuffix("_freq") for column in columns])
     frequencies = image.values[:, columns]
     sets = correlated_sets(frequencies, min_r)
-    sums = np.array([frequencies[:, members].sum(axis=1) for members in sets]).reshape(-1, len(frequencies))
-    return Block(sums.T, ["+".join(codewords[members]) for members in sets])
+    sums = np.array([frequencies[:, each].sum(axis=1) for each in sets]).reshape(-1, len(frequencies))
+    return Block(sums.T, ["+".join(codewords[each]) for each in sets])

@@ -1,8 +1,6 @@
 """From slide files and feature tables to patients."""
 
 import math
-import subprocess
-import sys
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -162,13 +160,3 @@ def test_an_input_is_never_overwritten(cli, tmp_path):
     path = save(tmp_path / "f.csv", table(x="1|2"))
     cli("cohort-build", "--features", path, "-o", path, status=2)
     assert path.read_text() == table(x="1|2")
-
-
-def test_pandas_is_never_imported(slide, tmp_path):
-    script = (
-        "import sys; from histomine.cohort_build.cli import main; sys.exit(main() or 'pandas' in sys.modules)"
-    )
-    clinical = save(tmp_path / "c.csv", table(time="1|2", event="0|1"))
-    arguments = ["--features", slide("A", x=1), "--clinical", clinical, "-o", tmp_path / "cohort.h5"]
-    arguments += ["--expression", save(tmp_path / "e.csv", table(G="1|NA"))]
-    assert subprocess.run([sys.executable, "-c", script, *arguments]).returncode == 0

@@ -1,6 +1,6 @@
 """Small studies, written as text and read through `join_study`."""
 
-from histomine.shared.tables.ledger import Ledger
+from histomine.shared.tables.account import Account
 from histomine.shared.tables.options import TableOptions
 from histomine.shared.tables.study import join_study
 
@@ -13,17 +13,17 @@ def save(path, content):
 
 
 def join(folder, *, clinical=None, expression=None, patients=PATIENTS, **options):
-    """Return the study and its ledger. A table is a path, or the content of a file."""
+    """Return the study and its account. A table is a path, or the content of a file."""
     clinical, expression = (
         save(folder / name, given) if isinstance(given, str | bytes) else given
         for name, given in (("clinical.csv", clinical), ("expression.csv", expression))
     )
-    ledger = Ledger()
-    return join_study(patients, {}, clinical, expression, TableOptions(**options), ledger), ledger
+    account = Account()
+    return join_study(patients, {}, clinical, expression, TableOptions(**options), account), account
 
 
 def left_out(account, reason):
-    """The ids excluded for a reason that contains these words, in a ledger or a cohort header."""
+    """The ids excluded for a reason that contains these words, in a account or a cohort header."""
     return [name for exclusion in account.exclusions if reason in exclusion.reason for name in exclusion.ids]
 
 

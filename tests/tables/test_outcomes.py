@@ -61,10 +61,10 @@ def test_a_third_code_is_censored_only_when_listed(tmp_path):
 
 def test_unknown_status_and_unusable_times_are_excluded_and_zero_is_kept(tmp_path):
     clinical = table(time="0|5|5|5|-1|NA", event="dead|alive|[Not Available]|lost|dead|alive")
-    study, ledger = join(tmp_path, clinical=clinical, patients="ABCDEF")
+    study, account = join(tmp_path, clinical=clinical, patients="ABCDEF")
     assert study.clinical.outcomes == {"A": (0, True), "B": (5, False)}
-    assert left_out(ledger, "unknown status") == ["C", "D"]
-    assert (left_out(ledger, "negative"), left_out(ledger, "no follow-up")) == (["E"], ["F"])
+    assert left_out(account, "unknown status") == ["C", "D"]
+    assert (left_out(account, "negative"), left_out(account, "no follow-up")) == (["E"], ["F"])
 
 
 @pytest.mark.parametrize(
@@ -144,11 +144,11 @@ def test_gdc_times_come_from_death_or_last_follow_up(tmp_path, names, stated):
     cases += ["u5\tE\t'--\tDead\t50", "u6\tF\t'--\tNot Reported\t60"]
     rows = [f"{case}\t{treatment}" for case in cases for treatment in ("Radiation", "Drugs")]
     options = {"time": names[2], "event": names[3]} if stated else {}
-    study, ledger = join(
+    study, account = join(
         tmp_path, clinical="\n".join(["\t".join(names), *rows]), patients="ABCDEF", **options
     )
     assert (study.clinical.outcomes, study.clinical.time_unit) == (EXPECTED, "days")
-    assert (left_out(ledger, "no follow-up"), left_out(ledger, "unknown")) == (["E"], ["F"])
+    assert (left_out(account, "no follow-up"), left_out(account, "unknown")) == (["E"], ["F"])
     assert study.clinical.rows["B"] == ["u2", "B", "", "Alive", "20", ""]
 
 
@@ -200,16 +200,16 @@ def test_dates_that_need_a_guess_are_refused(tmp_path):
 
 
 def test_repeated_rows_merge_unless_their_outcomes_disagree(tmp_path):
-    study, ledger = join(tmp_path, clinical="id,time,event,age\nA,1,1,\nA,1,1,50\nB,2,0,60\nB,3,0,60\n")
+    study, account = join(tmp_path, clinical="id,time,event,age\nA,1,1,\nA,1,1,50\nB,2,0,60\nB,3,0,60\n")
     assert study.clinical.rows == {"A": ["A", "1", "1", "50"]}
-    assert left_out(ledger, "disagree") == ["B"]
+    assert left_out(account, "disagree") == ["B"]
 
 
 def test_ids_are_text_and_unmatched_ones_are_listed_for_both_sides(tmp_path):
     clinical = "n,code,time,event\n7,007,1,1\n8,Zoe\u0308 ,2,0\n9,08,3,1\n"
-    study, ledger = join(tmp_path, clinical=clinical, patients=["007", "Zoë", "8"])
+    study, account = join(tmp_path, clinical=clinical, patients=["007", "Zoë", "8"])
     assert study.patients == ["007", "Zoë"]
-    assert (left_out(ledger, "no image"), left_out(ledger, "not in the clinical")) == (["08"], ["8"])
+    assert (left_out(account, "no image"), left_out(account, "not in the clinical")) == (["08"], ["8"])
     with pytest.raises(InputError, match=r"no id in column `code` \(007, Zoë and 08\).*patients \(7\)"):
         join(tmp_path, clinical=clinical, patients=["7"], id="code")
 

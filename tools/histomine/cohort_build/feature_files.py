@@ -13,8 +13,9 @@ import pyarrow.parquet as pq
 from histomine.shared.command.messages import progress
 from histomine.shared.command.threads import thread_map
 from histomine.shared.phrases import counted
+from histomine.shared.statistics.column_names import names_an_outcome
 from histomine.shared.tables.cells import kept_apart, name_key
-from histomine.shared.tables.endpoints import names_an_outcome
+from histomine.shared.tables.columns import columns_named
 from histomine.shared.tables.identifiers import (
     ID_COLUMNS,
     PATIENT_COLUMNS,
@@ -26,7 +27,6 @@ from histomine.shared.tables.ledger import Ledger
 from histomine.shared.tables.matrix import Values, as_array, read_matrix
 from histomine.shared.tables.options import TableOptions
 from histomine.shared.tables.sources import is_parquet
-from histomine.shared.tables.table import columns_named
 from histomine_schemas.errors import InputError
 from histomine_schemas.header import parse_header
 from histomine_schemas.parquet import header_text, open_parquet

@@ -9,9 +9,9 @@ from histomine.shared.signatures import from_column, from_gene_list
 from histomine.shared.statistics.covariates import find_column
 from histomine.shared.tables.cells import kept_apart
 from histomine.shared.tables.ledger import Ledger
+from histomine.shared.tables.reading import read_table
 from histomine.shared.tables.slide_sheet import SlideRow
 from histomine.shared.tables.study import StudyCheck, check_study
-from histomine.shared.tables.table import read_table
 from histomine_schemas.cohort import Block, Cohort, CohortHeader
 
 

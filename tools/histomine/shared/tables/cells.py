@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from functools import lru_cache
 from itertools import islice
 from typing import Literal
@@ -81,6 +82,18 @@ def mostly_numbers(cells: Iterable[str]) -> bool:
 
 def number_text(value: float) -> str:
     return repr(value).removesuffix(".0")
+
+
+def typed_text(value: object) -> str:
+    """A cell of a workbook or a frame, as text that has one reading."""
+    if isinstance(value, str):
+        return value.strip()
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float):
+        text = number_text(float(value))
+        return f"{text}0" if text[-4:-3] == "." and len(set(readings(text).values())) > 1 else text
+    return value.date().isoformat() if isinstance(value, datetime) else str(value)
 
 
 def kept_apart(names: Sequence[str]) -> list[str]:

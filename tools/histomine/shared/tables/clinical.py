@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from histomine.shared.phrases import listing
+from histomine.shared.tables.account import Account
 from histomine.shared.tables.cells import (
     clean,
     fold,
@@ -17,6 +18,7 @@ from histomine.shared.tables.cells import (
     number_text,
     readings,
 )
+from histomine.shared.tables.columns import Column, columns_named
 from histomine.shared.tables.dates import day_numbers, is_date
 from histomine.shared.tables.endpoints import Endpoint, find_endpoint, time_unit
 from histomine.shared.tables.events import read_events
@@ -29,9 +31,9 @@ from histomine.shared.tables.identifiers import (
     patient_of,
     unmatched,
 )
-from histomine.shared.tables.ledger import Ledger
 from histomine.shared.tables.options import TableOptions
-from histomine.shared.tables.table import Column, Table, columns_named, read_table
+from histomine.shared.tables.reading import read_table
+from histomine.shared.tables.table import Table
 from histomine_schemas.cohort import TimeUnit
 from histomine_schemas.errors import InputError
 
@@ -61,7 +63,7 @@ def _require_whole_patients(table: Table, ids: Column, rows: list[int]) -> None:
 
 
 def _rows_by_patient(
-    table: Table, ids: Column, patients: Collection[str], ledger: Ledger
+    table: Table, ids: Column, patients: Collection[str], account: Account
 ) -> dict[str, list[int]]:
     rows, normal, nameless = defaultdict(list), [], []
     for row, cell in enumerate(fullest_ids(ids, columns_named(table.columns, SAMPLE_COLUMNS))):
@@ -74,10 +76,10 @@ def _rows_by_patient(
     if rows.keys().isdisjoint(patients):
         raise unmatched(table.path, f"column `{ids.name}`", rows, patients)
     _require_whole_patients(table, ids, [rows[patient][0] for patient in patients if patient in rows])
-    ledger.exclude("sample", f"clinical row of {NORMAL_TISSUE}", normal)
-    ledger.exclude("sample", "clinical row with no id", nameless)
-    ledger.exclude("patient", "in the clinical table, but no image features", rows.keys() - set(patients))
-    ledger.exclude("patient", "not in the clinical table", set(patients) - rows.keys())
+    account.exclude("sample", f"clinical row of {NORMAL_TISSUE}", normal)
+    account.exclude("sample", "clinical row with no id", nameless)
+    account.exclude("patient", "in the clinical table, but no image features", rows.keys() - set(patients))
+    account.exclude("patient", "not in the clinical table", set(patients) - rows.keys())
     return {patient: rows[patient] for patient in patients if patient in rows}
 
 
@@ -117,7 +119,7 @@ def _require_both_kinds(
 
 
 def _outcomes(
-    table: Table, endpoint: Endpoint, rows: dict[str, list[int]], options: TableOptions, ledger: Ledger
+    table: Table, endpoint: Endpoint, rows: dict[str, list[int]], options: TableOptions, account: Account
 ) -> dict[str, tuple[float, bool]]:
     used = [row for own in rows.values() for row in own]
     read = zip(used, read_events(table.path, endpoint.event, used, options), strict=True)
@@ -140,7 +142,7 @@ def _outcomes(
         else:
             outcomes[patient] = found.pop()
     for reason in sorted(left_out):
-        ledger.exclude("patient", reason, left_out[reason])
+        account.exclude("patient", reason, left_out[reason])
     if not outcomes:
         cause = f"gives no patient an outcome with {endpoint.flags()} ({listing(sorted(left_out))})"
         raise InputError(table.path, cause, "check these columns, or give --no-outcome")
@@ -157,10 +159,10 @@ def _normalised(table: Table, column: Column, rows: list[int]) -> dict[int, str]
     first_row = {column.cells[row]: row for row in reversed(rows)}
     texts = {cell: "" if is_missing(cell) else clean(cell) for cell in first_row}
     if mostly_numbers(first_row):
-        mark = table.layout.mark(column.cells)
+        mark = table.mark(column.cells)
         for cell, row in first_row.items():
             if readings(cell) and not _CODE.fullmatch(cell):
-                number = table.layout.number(cell, mark, table.lines[row], column.name)
+                number = table.number(column, row, mark)
                 texts[cell] = number_text(number) if math.isfinite(number) else ""
     else:
         # Here they are levels: treatment "none", receptor "-" beside "+".
@@ -173,7 +175,7 @@ def _normalised(table: Table, column: Column, rows: list[int]) -> dict[int, str]
 
 
 def _text_rows(
-    table: Table, columns: list[Column], rows: dict[str, list[int]], ledger: Ledger
+    table: Table, columns: list[Column], rows: dict[str, list[int]], account: Account
 ) -> dict[str, list[str]]:
     used = [row for own in rows.values() for row in own]
     merged: dict[str, list[str]] = {patient: [] for patient in rows}
@@ -189,23 +191,23 @@ def _text_rows(
         emptied = (
             f"; cells on which they disagree were emptied ({listing(disagreeing)})" if disagreeing else ""
         )
-        ledger.choose(f"The several clinical rows of {repeated} of the patients were merged{emptied}.")
+        account.choose(f"The several clinical rows of {repeated} of the patients were merged{emptied}.")
     return merged
 
 
-def read_clinical(path: Path, patients: Collection[str], options: TableOptions, ledger: Ledger) -> Clinical:
-    """Read the rows of `patients`. Those with no row or no usable outcome go in the ledger."""
-    table = read_table(path, options, ledger, options.clinical_sheet)
+def read_clinical(path: Path, patients: Collection[str], options: TableOptions, account: Account) -> Clinical:
+    """Read the rows of `patients`. Those with no row or no usable outcome go in the account."""
+    table = read_table(path, options, account, options.clinical_sheet)
     ids = table.require(options.id) if options.id else id_column(table.columns, patients, None)
     endpoint = None if options.no_outcome else find_endpoint(table, options)
-    rows = _rows_by_patient(table, ids, patients, ledger)
-    ledger.choose(f"Clinical rows were matched to patients by the column `{ids.name}`.")
+    rows = _rows_by_patient(table, ids, patients, account)
+    account.choose(f"Clinical rows were matched to patients by the column `{ids.name}`.")
     outcomes, unit = {}, None
     if endpoint:
         unit = time_unit(table, endpoint, options.time_unit)
         stated = f"in {unit}" if unit else "in a unit that is not stated (--time-unit)"
-        ledger.choose(f"The outcome is {endpoint.flags()}, with times {stated}.")
-        outcomes = _outcomes(table, endpoint, rows, options, ledger)
+        account.choose(f"The outcome is {endpoint.flags()}, with times {stated}.")
+        outcomes = _outcomes(table, endpoint, rows, options, account)
         rows = {patient: rows[patient] for patient in outcomes}
     columns = [column for column in table.columns if column.name]
     patient_by_sample = {
@@ -216,5 +218,5 @@ def read_clinical(path: Path, patients: Collection[str], options: TableOptions, 
     }
     names = kept_apart([column.name for column in columns])
     return Clinical(
-        names, _text_rows(table, columns, rows, ledger), patient_by_sample, outcomes, endpoint, unit
+        names, _text_rows(table, columns, rows, account), patient_by_sample, outcomes, endpoint, unit
     )

@@ -1,58 +1,67 @@
 """Dates, read by the one format that fits them all."""
 
 import re
+import warnings
 from collections.abc import Iterable
-from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 
-from histomine.shared.tables.cells import clean, is_missing
-from histomine_schemas.errors import InputError
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
 
-_FORMATS = [
-    *(mark.join(order) for mark in "-/." for order in (("%Y", "%m", "%d"), ("%y", "%m", "%d"))),
-    *(
-        mark.join([*order, year])
-        for mark in "-/."
-        for year in ("%Y", "%y")
-        for order in (("%d", "%m"), ("%m", "%d"))
-    ),
-    *(
-        mark.join(["%d", month, year])
-        for mark in ("-", " ", "")
-        for month in ("%b", "%B")
-        for year in ("%Y", "%y")
-    ),
-    *("%b %d, %Y", "%B %d, %Y"),
-]
+from histomine.shared.tables.cells import clean, is_missing, readings
+from histomine_schemas.errors import InputError, UsageError
+
 _TIME_OF_DAY = re.compile(r"[ T]\d\d?:\d\d.*")
+_ISO = "%Y-%m-%d"
 
 
-def _day(cell: str, form: str) -> int | None:
-    with suppress(ValueError, re.error):
-        return datetime.strptime(
-            cell if "%H" in form else _TIME_OF_DAY.sub("", clean(cell)), form
-        ).toordinal()
-    return None
+def _formats(date: str) -> set[str]:
+    """What pandas takes the format for. It knows no short years, so they are tried with a century."""
+    spellings = {date: "%Y"}
+    if not re.search(r"\d{4}", date):
+        spellings = {re.sub(r"(\d\d)$", r"20\1", date): "%y"}
+        spellings |= {} if re.search("[a-zA-Z]", date) else {f"20{date}": "%y"}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        guesses = {
+            form.replace("%Y", year)
+            for text, year in spellings.items()
+            for day_first in (True, False)
+            if (form := guess_datetime_format(text, dayfirst=day_first))
+        }
+    return {form for form in guesses if form.count("%") == 3 and not re.match("%[Yy].?%d", form)}
 
 
 def is_date(cell: str) -> bool:
-    return any(_day(cell, form) for form in _FORMATS)
+    return len(cell) < 40 and not readings(cell) and bool(_formats(_TIME_OF_DAY.sub("", clean(cell))))
 
 
-def day_numbers(path: Path, cells: Iterable[str], stated: str | None) -> dict[str, int]:
+def _days(dates: "pd.Series[str]", form: str) -> "pd.Series[float]":
+    try:
+        parsed = pd.to_datetime(dates, format=form, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise UsageError(f"--date-format {form} is not a format such as %d/%m/%Y.") from error
+    return (parsed - pd.Timestamp(0, tz="UTC")).dt.days
+
+
+def day_numbers(path: Path, cells: Iterable[str], stated: str | None) -> dict[str, float]:
     """The day number of each cell that isn't missing. ISO dates may stand among those of another format."""
-    days = {cell: _day(cell, "%Y-%m-%d") for cell in sorted(set(cells)) if not is_missing(cell)}
-    others = [cell for cell, day in days.items() if day is None]
-    forms = [stated] if stated else _FORMATS
-    for cell in others:
-        if not (forms := [form for form in forms if _day(cell, form)]):
-            remedy = "write all dates one way, and give --date-format if that way is unusual"
-            raise InputError(
-                path, f"`{cell[:40]}` is not a date, or not written like the other dates", remedy
-            )
-    for cell in others:
-        if len({_day(cell, form) for form in forms}) > 1:
-            remedy = "give " + " or ".join(f"--date-format {form}" for form in forms)
-            raise InputError(path, f"the date `{cell}` can be read in more than one way", remedy)
-    return {cell: day or _day(cell, forms[0]) or 0 for cell, day in days.items()}
+    given = sorted(cell for cell in set(cells) if not is_missing(cell))
+    dates = pd.Series([_TIME_OF_DAY.sub("", clean(cell)) for cell in given], given, dtype=str)
+    days = _days(dates, _ISO).dropna()
+    if (others := dates.drop(days.index)).empty:
+        return dict(days)
+    forms = (
+        [re.sub("[ T]%[HI].*", "", stated)]
+        if stated
+        else {form for date in others[:50] for form in _formats(date)}
+    )
+    read = pd.DataFrame({form: _days(others, form) for form in sorted(forms) or [_ISO]})
+    if (fitting := read.dropna(axis=1)).empty:
+        odd = read[read.count().idxmax()].isna().idxmax()
+        remedy = "write all dates one way, and give --date-format if that way is unusual"
+        raise InputError(path, f"`{odd!s:.40}` is not a date, or not written like the other dates", remedy)
+    for cell in fitting.index[fitting.nunique(axis=1) > 1][:1]:
+        remedy = "give " + " or ".join(f"--date-format {form}" for form in fitting)
+        raise InputError(path, f"the date `{cell}` can be read in more than one way", remedy)
+    return dict(days) | dict(fitting.iloc[:, 0])

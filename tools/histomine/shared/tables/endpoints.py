@@ -8,10 +8,11 @@ from itertools import chain, product
 
 from histomine.shared.phrases import listing
 from histomine.shared.tables.cells import is_missing, name_key, readings, words
+from histomine.shared.tables.columns import Column
 from histomine.shared.tables.dates import is_date
 from histomine.shared.tables.events import holds_statuses
 from histomine.shared.tables.options import TableOptions
-from histomine.shared.tables.table import Column, Table
+from histomine.shared.tables.table import Table
 from histomine_schemas.cohort import TimeUnit
 from histomine_schemas.errors import InputError
 
@@ -31,7 +32,6 @@ _ABBREVIATIONS = "os dss css dfs dfi pfs pfi rfs rfi efs mfs dmfs drfs ttp ttr b
 _STEMS = {stem: stem for stem in _ABBREVIATIONS.split()}
 _STEMS |= {"overall": "os", "progression": "pfs", "disease": "dfs", "diseasespecific": "dss"}
 _STEMS |= {"recurrence": "rfs", "relapse": "rfs", "metastasis": "mfs"}
-_ALSO_GENES = ("BCR", "EFS", "TTR")
 
 # Matched against `name_key`. GDC and Xena add the name of the record that a column comes from.
 _TO_DEATH = re.compile(r"daystodeath|deathdaysto|(months|years)todeath")
@@ -65,13 +65,6 @@ def _stem(name: str) -> str | None:
     if rest or parts.isdisjoint(_ROLE_WORDS):
         return _STEMS.get(rest)
     return "" if parts.isdisjoint(_DEATH_WORDS) else "death"
-
-
-def names_an_outcome(name: str) -> bool:
-    key = name_key(name)
-    return name not in _ALSO_GENES and bool(
-        _stem(name) is not None or _TO_DEATH.search(key) or _TO_CONTACT.search(key)
-    )
 
 
 def _values(column: Column) -> Iterator[str]:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from histomine.shared.phrases import listing
 from histomine.shared.tables.cells import fold, is_missing, name_key, number_text, readings, words
+from histomine.shared.tables.columns import Column
 from histomine.shared.tables.options import TableOptions
-from histomine.shared.tables.table import Column
 from histomine_schemas.errors import InputError, UsageError
 
 # Codes say "yes" or "no" to whatever the column's name asks; words say it themselves.

@@ -10,8 +10,8 @@ import numpy as np
 
 from histomine.shared.command.threads import thread_map
 from histomine.shared.phrases import counted
+from histomine.shared.statistics.column_names import names_an_outcome
 from histomine.shared.tables.cells import name_key
-from histomine.shared.tables.endpoints import names_an_outcome
 from histomine.shared.tables.gaps import fill_with_medians, group_means
 from histomine.shared.tables.genes import (
     ANNOTATION_COLUMNS,

@@ -5,8 +5,8 @@ from collections import Counter
 
 from histomine.shared.phrases import counted, listing
 from histomine.shared.tables.cells import is_missing, kept_apart
+from histomine.shared.tables.columns import Column, columns_named
 from histomine.shared.tables.ledger import Ledger
-from histomine.shared.tables.table import Column, columns_named
 
 # As `name_key` gives them, the most readable first.
 GENE_COLUMNS = (

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from histomine.shared.phrases import listing
 from histomine.shared.tables.cells import clean, name_key, readings
-from histomine.shared.tables.table import Column, columns_named
+from histomine.shared.tables.columns import Column, columns_named
 from histomine_schemas.errors import InputError
 
 _BARCODE = re.compile(

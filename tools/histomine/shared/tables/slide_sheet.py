@@ -11,11 +11,13 @@ from typing import Literal
 
 from histomine.shared.descriptors import files as descriptor_files
 from histomine.shared.slides import files as slide_files
+from histomine.shared.tables.account import Account
 from histomine.shared.tables.cells import clean, fold, is_missing
+from histomine.shared.tables.columns import Column
 from histomine.shared.tables.identifiers import PATIENT_COLUMNS, is_normal, patient_of, sample_type
-from histomine.shared.tables.ledger import Ledger
 from histomine.shared.tables.options import TABLE_OPTIONS, TableOptions
-from histomine.shared.tables.table import Column, Table, read_table
+from histomine.shared.tables.reading import read_table
+from histomine.shared.tables.table import Table
 from histomine_schemas.errors import InputError
 
 SlideSet = Literal["codebook", "analysis"]
@@ -132,7 +134,7 @@ def read_slide_sheet(
     elif slide_id_of(sheet_or_folder) != sheet_or_folder.name:
         raise InputError(sheet_or_folder, "is a single slide", "give its folder, or a sheet that lists it")
     else:
-        rows = list(_sheet_rows(read_table(sheet_or_folder, options, Ledger()), options, need_paths))
+        rows = list(_sheet_rows(read_table(sheet_or_folder, options, Account()), options, need_paths))
     if not rows:
         raise InputError(sheet_or_folder, "lists no slides", "fill in its column `path`")
     _check_rows(sheet_or_folder, rows)

@@ -1,73 +1,93 @@
-"""Rows of text from delimited files (plain or gzip), workbooks and Parquet."""
+"""From a file to pandas. The format comes from the content: `.xls` files are often text."""
 
-import csv
 import gzip
+import io
+import struct
+import warnings
+import zipfile
 import zlib
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Generator, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from histomine.shared.phrases import listing
-from histomine.shared.tables.cells import fold, number_text, readings
-from histomine.shared.tables.ledger import Ledger
 from histomine_schemas.errors import InputError, UsageError
 from histomine_schemas.header import require_file
 
 HEAD_ROWS = 60
+MAX_LINES = 5_000_000
 MAX_LINE_CHARACTERS = 20_000_000
-_DELIMITERS = "\t;,|"  # on a tie the first wins: commas also stand inside numbers and names
-_EXPORT_AGAIN = "export it again as CSV, TSV, xlsx or Parquet"
+MAX_COLUMNS = 300_000
+EXPORT_AGAIN = "export it as CSV, TSV, xlsx or Parquet"
+_SEPARATORS = "\t;,|"  # commas also stand inside numbers and names, so they yield to the first two
+_UNREAD_FORMATS = {
+    (b"\x89HDF",): "an HDF5 file",
+    (b"$FL2", b"$FL3"): "an SPSS file",
+    (b"HEADER RECORD*", bytes(12) + b"\xc2\xea\x81\x60"): "a SAS file",
+    (b"%PDF",): "a PDF file",
+}
 
 
-class Row(NamedTuple):
-    """A line without quotes stays one string, so that a matrix needs no Python object per number."""
-
-    line: int
-    content: str | list[str]
-
-
-@dataclass(frozen=True)
-class Source:
-    rows: Iterator[Row]
-    delimiter: str = ""
-    """Empty when the file has cells of its own."""
-
-    def cells(self, row: Row) -> list[str]:
-        cells = row.content.split(self.delimiter) if isinstance(row.content, str) else row.content
-        return list(map(str.strip, cells))
-
-
-def _signature(path: Path) -> bytes:
+def signature(path: Path) -> bytes:
     require_file(path)
     with path.open("rb") as stream:
-        return stream.read(4)
+        return stream.read(16)
 
 
 def is_parquet(path: Path) -> bool:
-    return _signature(path) == b"PAR1"
+    return signature(path).startswith(b"PAR1")
 
 
-def typed_text(value: object) -> str:
-    """A typed cell as text that has one reading."""
-    if isinstance(value, float):
-        text = number_text(value)
-        return f"{text}0" if text[-4:-3] == "." and len(set(readings(text).values())) > 1 else text
-    if isinstance(value, datetime):
-        return value.date().isoformat()
-    return "" if value is None else str(value)
+def require_within(path: Path, size: int, limit: int, unit: str) -> None:
+    if size > limit:
+        raise InputError(path, f"is over the limit of {limit:,} {unit}", "keep what the study needs")
 
 
-def _lines(path: Path, encoding: str) -> Generator[str]:
-    opener = gzip.open if _signature(path).startswith(b"\x1f\x8b") else open
+def most_unpacked_bytes(path: Path) -> int:
+    """Tables pack to between a half and a thirtieth."""
+    return max(50_000_000, 100 * path.stat().st_size)
+
+
+@contextmanager
+def damage_refused(path: Path) -> Iterator[None]:
     try:
-        with opener(path, "rt", encoding=encoding) as stream:
-            while line := stream.readline(MAX_LINE_CHARACTERS):
-                if len(line) == MAX_LINE_CHARACTERS:
-                    raise InputError(path, f"has a line of over {len(line):,} characters", _EXPORT_AGAIN)
+        yield
+    except (EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
+        cause = "is a truncated, damaged or locked workbook, zip or gzip file"
+        raise InputError(path, cause, "download or save it again") from error
+
+
+def _unpacked(path: Path) -> Any:
+    start = signature(path)
+    for starts, name in _UNREAD_FORMATS.items():
+        if start.startswith(starts):
+            raise InputError(path, f"is {name}, not a table that can be read here", EXPORT_AGAIN)
+    if not start.startswith(b"PK\x03\x04"):
+        return gzip.open(path) if start.startswith(b"\x1f\x8b") else path.open("rb")
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if name.rpartition("/")[2][:1] not in ("", ".")]
+        if len(names) != 1 or names[0].lower().endswith((".xlsx", ".xls", ".ods", ".parquet", ".gz")):
+            raise InputError(path, f"is a zip archive of {listing(names)}", "unpack it, and give the table")
+        return archive.open(names[0])
+
+
+def text_lines(path: Path, encoding: str) -> Generator[str]:
+    """The lines of a plain, gzip or zip file."""
+    try:
+        with damage_refused(path), _unpacked(path) as raw, io.TextIOWrapper(raw, encoding) as stream:
+            count, size, most = 0, 0, most_unpacked_bytes(path)
+            while line := stream.readline(MAX_LINE_CHARACTERS + 1):
+                count, size = count + 1, size + len(line)
+                if count > MAX_LINES or size > most or len(line) > MAX_LINE_CHARACTERS:
+                    require_within(path, count, MAX_LINES, "lines")
+                    require_within(path, len(line), MAX_LINE_CHARACTERS, "characters in a line")
+                    require_within(path, size, most, "unpacked bytes, at its packed size")
                 yield line
     except LookupError as error:
         raise UsageError(f"--encoding {encoding} is not a known text encoding.") from error
@@ -75,84 +95,85 @@ def _lines(path: Path, encoding: str) -> Generator[str]:
         cause = f"is not {encoding.removesuffix('-sig').upper()} text, a workbook or Parquet"
         remedy = "save it as CSV UTF-8, or give --encoding (cp1252 or utf-16 for most Windows files)"
         raise InputError(path, cause, remedy) from error
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(path, "is a truncated or damaged gzip file", "download or make it again") from error
 
 
-def _delimiter(head: list[str]) -> str:
-    lines = [line[:2000] for line in head if line.strip() and not line.startswith("#")]
-    split = {
-        mark: sum(len(cells) > 1 for cells in csv.reader(lines, delimiter=mark, skipinitialspace=True))
-        for mark in _DELIMITERS
-    }
-    best = max(split, key=split.__getitem__)
-    return best if 2 * split[best] > min(len(lines), 10) or split[best] > 2 else "\t"
+@dataclass(frozen=True)
+class Delimited:
+    """The lines of a text file that aren't blank, with the number and the count of cells of each."""
 
+    path: Path
+    content: io.BytesIO
+    separator: str
+    lines: "pd.Series[int]"
 
-def _text_rows(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[Row]:
-    numbered = enumerate(lines, 1)
-    for number, line in numbered:
-        if '"' not in line or (line.startswith("#") and line.count('"') % 2):
-            yield Row(number, line)
-            continue
-        continued = chain([line], (later for _, later in numbered))
+    def read(self, dtype: Any = str, **how: Any) -> pd.DataFrame:
+        self.content.seek(0)
         try:
-            yield Row(
-                number, next(csv.reader(continued, delimiter=delimiter, skipinitialspace=True, strict=True))
-            )
-        except csv.Error as error:
-            raise InputError(path, f"line {number} has a stray or unclosed quote", _EXPORT_AGAIN) from error
-
-
-def _workbook_rows(path: Path, wanted: str | None, ledger: Ledger) -> list[list[object]]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        with path.open("rb") as stream:
-            book = CalamineWorkbook.from_filelike(stream)
-        names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        candidates = [name for name in names if wanted is None or fold(name) == fold(wanted)]
-        if not candidates:
-            raise InputError(path, f"has no worksheet `{wanted}`", f"choose among {listing(names, 20)}")
-        for name in [*candidates, candidates[0]]:
-            rows: list[list[object]] = list(
-                map(
-                    list,
-                    book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False),
+            with warnings.catch_warnings():
+                warnings.simplefilter("error", pd.errors.ParserWarning)
+                warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+                frame: pd.DataFrame = pd.read_csv(
+                    self.content,
+                    sep=self.separator,
+                    names=list[Hashable](range(self.lines.max())),
+                    index_col=False,
+                    dtype=dtype,
+                    keep_default_na=False,
+                    skipinitialspace=True,
+                    **how,
                 )
-            )
-            if sum(len(row) - row.count("") > 1 for row in rows[:HEAD_ROWS]) > 1:
-                break
-    except CalamineError as error:
-        raise InputError(path, "is a damaged or locked workbook, or a zip archive", _EXPORT_AGAIN) from error
-    if len(candidates) > 1:
-        ledger.choose(f"{path.name} was read from its worksheet `{name}`, one of {len(names)}.")
-    return rows
+        except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+            raise InputError(
+                self.path, f"has a stray or unclosed quote ({error})".replace("\n", ""), EXPORT_AGAIN
+            ) from error
+        return frame
+
+    def lengths(self, *parts: pd.DataFrame) -> "pd.Series[int]":
+        """The count of cells by first line, for frames that hold the file. A quoted cell may span lines."""
+        if sum(map(len, parts)) == len(self.lines):
+            return self.lines
+        spans = np.array(
+            [1 + "".join(map(str, row)).count("\n") for part in parts for row in part.to_numpy()]
+        )
+        starts = np.minimum(spans.cumsum() - spans, len(self.lines) - 1)
+        return pd.Series(np.add.reduceat(self.lines.to_numpy() - 1, starts) + 1, self.lines.index[starts])
 
 
-def _parquet_rows(path: Path) -> list[list[object]]:
-    from histomine_schemas.parquet import open_parquet
+def read_delimited(path: Path, encoding: str, skip_lines: Collection[int], max_cells: int) -> Delimited:
+    lines = (
+        (number, line.replace("\0", ""))
+        for number, line in enumerate(text_lines(path, encoding), 1)
+        if line.strip(f'{_SEPARATORS} "\n\0') or line.count('"') % 2
+        if number not in skip_lines and not line.startswith(("sep=", "```"))
+    )
+    head = list(islice(lines, HEAD_ROWS))
+    plain = [line for _, line in head if not line.startswith("#")]
+    separator = max(_SEPARATORS, key=lambda mark: sum(mark in line for line in plain))
+    if sum(separator in line for line in plain) < min(3, len(plain) // 2 + 1):
+        separator = "\t"  # a single column
+    content, lengths, width = io.BytesIO(), {}, 0
+    for number, line in chain(head, lines):
+        content.write(line.encode())
+        lengths[number] = line.count(separator) + 1
+        width = max(width, lengths[number])
+        require_within(path, width * len(lengths), max_cells, "cells")
+    require_within(path, width, MAX_COLUMNS, "columns")
+    return Delimited(path, content, separator, pd.Series(lengths, dtype=int))
 
-    with open_parquet(path) as file:
-        table = file.read(use_threads=False)
-        return [table.column_names, *map(list, zip(*(column.to_pylist() for column in table), strict=True))]
 
-
-@contextmanager
-def open_source(path: Path, encoding: str, worksheet: str | None, ledger: Ledger) -> Iterator[Source]:
-    """The format comes from the content: `.xls` files are often text, and `.txt` files anything."""
-    if _signature(path) == b"\x89HDF":
-        raise InputError(path, "is an HDF5 file, not a table", "give a CSV, TSV, xlsx or Parquet file")
+def read_named_columns(path: Path, max_cells: int) -> pd.DataFrame | None:
+    """Parquet and Stata, which have no titles to pass over. None for other formats."""
+    start = signature(path)
     if is_parquet(path):
-        typed = _parquet_rows(path)
-    elif _signature(path) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        typed = _workbook_rows(path, worksheet, ledger)
-    else:
-        with closing(_lines(path, encoding)) as lines:
-            head = list(islice(lines, HEAD_ROWS))
-            delimiter = _delimiter(head)
-            if head and head[0].lower().startswith("sep="):  # a hint for Excel
-                head[0] = ""
-            yield Source(_text_rows(path, chain(head, lines), delimiter), delimiter)
-        return
-    yield Source(Row(number, list(map(typed_text, row))) for number, row in enumerate(typed, 1))
+        from histomine_schemas.parquet import open_parquet
+
+        with open_parquet(path) as file:
+            require_within(path, file.metadata.num_rows * file.metadata.num_columns, max_cells, "cells")
+            return pd.DataFrame(file.read(use_threads=False).to_pandas(ignore_metadata=True))
+    if start.startswith(b"<stata_dta>") or start[1:4] in (b"\x01\x01\x00", b"\x02\x01\x00"):
+        try:
+            with path.open("rb") as stream:
+                return pd.read_stata(stream).astype(object)
+        except (ValueError, struct.error) as error:
+            raise InputError(path, "is a Stata file that cannot be read", EXPORT_AGAIN) from error
+    return None

@@ -1,40 +1,49 @@
-"""A table of text, for slide sheets and clinical data."""
+"""A file's table: its columns by name, as text or as numbers."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from histomine.shared.phrases import counted, listing
-from histomine.shared.tables.cells import name_key
-from histomine.shared.tables.layout import Layout, open_layout
-from histomine.shared.tables.ledger import Ledger
-from histomine.shared.tables.options import TableOptions
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from histomine.shared.phrases import listing
+from histomine.shared.tables.cells import (
+    PLAIN_NUMBER,
+    DecimalMark,
+    clean,
+    decimal_mark,
+    is_missing,
+    name_key,
+    readings,
+    typed_text,
+)
+from histomine.shared.tables.columns import Column, columns_named
 from histomine_schemas.errors import InputError
-
-MAX_CELLS = 20_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class Column:
-    name: str
-    cells: list[str]
-
-
-def columns_named(columns: Iterable[Column], keys: Sequence[str]) -> list[Column]:
-    """The columns whose `name_key` is among `keys`, in the order of `keys`."""
-    found = [column for column in columns if name_key(column.name) in keys]
-    return sorted(found, key=lambda column: keys.index(name_key(column.name)))
 
 
 @dataclass(frozen=True)
 class Table:
-    layout: Layout
-    columns: list[Column]
-    lines: list[int]
+    path: Path
+    names: list[str]
+    frame: pd.DataFrame
+    """Rows by line number, columns by position."""
+    text_columns: list[int]
+    stated_mark: DecimalMark | None
+    usual_mark: DecimalMark | None
 
-    @property
-    def path(self) -> Path:
-        return self.layout.path
+    @cached_property
+    def lines(self) -> list[int]:
+        return self.frame.index.tolist()
+
+    def column(self, at: int) -> Column:
+        return Column(self.names[at], list(map(typed_text, self.frame[at].tolist())))
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return [each for each in map(self.column, self.text_columns) if each.name or any(each.cells)]
 
     def find(self, *names: str) -> Column | None:
         """The column with the first of these names that occurs, whatever its case and punctuation."""
@@ -55,22 +64,40 @@ class Table:
         names = listing((column.name for column in self.columns if column.name), 60)
         raise InputError(self.path, f"has no column `{name}`", f"its columns are {names}")
 
+    def mark(self, cells: Sequence[str]) -> DecimalMark | None:
+        """The decimal mark for these cells: as stated, else as they prove, else as the table does."""
+        if mark := self.stated_mark or decimal_mark(cells) or self.usual_mark:
+            return mark
+        # Thousands separators would leave some number without one; three fixed decimals leave none.
+        signs = {cell[-4:-3] for cell in cells if not is_missing(cell)}
+        return "point" if signs == {"."} else "comma" if signs == {","} else None
+
+    def number(self, column: Column, row: int, mark: DecimalMark | None) -> float:
+        """NaN when missing. A cell that is no number, or that reads as two, is refused."""
+        cell = column.cells[row]
+        if mark == "point" and PLAIN_NUMBER.fullmatch(cell):
+            return float(cell)
+        found = readings(cell)
+        if len(set(found.values())) == 1:
+            return next(iter(found.values()))
+        if found and mark:
+            return found[mark]
+        if is_missing(cell):
+            return np.nan
+        where = f"line {self.lines[row]}, column `{column.name}`: `{clean(cell[:40])}`"
+        if found:
+            cause = f"{where} could be {found['point']:g} or {found['comma']:g}"
+            raise InputError(self.path, cause, "give --decimal point or --decimal comma")
+        raise InputError(self.path, f"{where} is not a number", "correct the cell, or leave it empty")
+
     def numbers(self, column: Column, rows: Iterable[int]) -> list[float]:
-        mark = self.layout.mark(column.cells)
-        return [self.layout.number(column.cells[row], mark, self.lines[row], column.name) for row in rows]
+        mark = self.mark(column.cells)
+        return [self.number(column, row, mark) for row in rows]
 
-
-def read_table(path: Path, options: TableOptions, ledger: Ledger, worksheet: str | None = None) -> Table:
-    with open_layout(path, options, worksheet, MAX_CELLS, ledger) as layout:
-        rows = list(layout.rows)
-    named = max((at + 1 for at, name in enumerate(layout.names) if name), default=0)
-    if short := [str(row.line) for row in rows if len(layout.source.cells(row)) < named]:
-        ledger.choose(
-            f"In {path.name}, the last cells of {counted(len(short), 'short line')} were taken as empty: "
-            f"{listing(short)}."
-        )
-    cells = zip(*(layout.cells(row, pad=True) for row in rows), strict=True)
-    columns = [Column(name, list(column)) for name, column in zip(layout.names, cells, strict=True)]
-    return Table(
-        layout, [each for each in columns if each.name or any(each.cells)], [row.line for row in rows]
-    )
+    def measurements(self, positions: Sequence[int]) -> NDArray[np.float64]:
+        """Rows x these columns; NaN when missing."""
+        values = np.empty((len(positions), len(self.frame)))
+        for row, at in zip(values, positions, strict=True):
+            parsed = self.frame[at]
+            row[:] = parsed if parsed.dtype.kind in "fiu" else self.numbers(self.column(at), range(len(row)))
+        return values.T

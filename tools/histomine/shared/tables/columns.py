@@ -1,0 +1,18 @@
+"""Columns of text, found by name."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from histomine.shared.tables.cells import name_key
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    cells: list[str]
+
+
+def columns_named(columns: Iterable[Column], keys: Sequence[str]) -> list[Column]:
+    """The columns whose `name_key` is among `keys`, in the order of `keys`."""
+    found = [column for column in columns if name_key(column.name) in keys]
+    return sorted(found, key=lambda column: keys.index(name_key(column.name)))

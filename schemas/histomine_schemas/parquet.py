@@ -1,8 +1,4 @@
-"""Parquet contract files: a JSON header in the key-value metadata, and columns of declared type.
-
-Columns cross to and from numpy as raw buffers: pyarrow's own converters import pandas, which would
-double the start-up of the small tools.
-"""
+"""Parquet contract files: a JSON header in the key-value metadata, and columns of declared type."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -43,14 +39,19 @@ Columns = dict[str, NDArray[Any]]
 
 
 @contextmanager
-def open_parquet(path: Path) -> Iterator[Any]:
-    """Open for reading. Library failures become InputError."""
+def damage_refused(path: Path) -> Iterator[None]:
+    """Library failures become InputError."""
     require_file(path)
     try:
-        with path.open("rb") as stream, pq.ParquetFile(stream, page_checksum_verification=True) as file:
-            yield file
+        yield
     except (OSError, UnicodeDecodeError, pa.ArrowException) as error:
         raise InputError(path, "is truncated, damaged, unreadable or not Parquet", REMAKE) from error
+
+
+@contextmanager
+def open_parquet(path: Path) -> Iterator[Any]:
+    with damage_refused(path), path.open("rb") as stream:
+        yield pq.ParquetFile(stream, page_checksum_verification=True)
 
 
 def header_text(file: Any) -> bytes | None:
@@ -61,8 +62,8 @@ def _bitmap(flags: NDArray[np.bool_]) -> Any:
     return pa.py_buffer(np.packbits(flags, bitorder="little"))
 
 
-def _to_arrow(given: Any, column_type: ColumnType) -> Any:
-    arrow_type = _ARROW_TYPES[column_type]
+def to_arrow(given: Any, column_type: ColumnType) -> Any:
+    """`pa.array` would import pandas, which doubles the start-up of the commands that run for each slide."""
     if column_type == "text":
         encoded = [text.encode() for text in given]
         offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
@@ -74,23 +75,7 @@ def _to_arrow(given: Any, column_type: ColumnType) -> Any:
     else:
         values = np.ascontiguousarray(given, dtype=np.float64)
         buffers = [_bitmap(~np.isnan(values)), pa.py_buffer(values)]
-    return pa.Array.from_buffers(arrow_type, len(given), buffers)
-
-
-def _to_numpy(column: Any, column_type: ColumnType) -> NDArray[Any]:
-    if column_type in ("text", "bool") or not len(column):
-        dtype = {"text": object, "bool": bool, "int": np.int64, "float": np.float64}[column_type]
-        return np.array(column.to_pylist(), dtype=dtype)
-    array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    if array.type != _ARROW_TYPES[column_type]:
-        array = array.cast(_ARROW_TYPES[column_type])
-    validity, data = array.buffers()
-    span = slice(array.offset, array.offset + len(array))
-    values: NDArray[Any] = np.frombuffer(data, np.float64 if column_type == "float" else np.int64, span.stop)
-    values = values[span].copy()
-    if array.null_count:
-        values[np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[span] == 0] = np.nan
-    return values
+    return pa.Array.from_buffers(_ARROW_TYPES[column_type], len(given), buffers)
 
 
 def _fits(arrow_type: Any, column_type: ColumnType) -> bool:
@@ -133,24 +118,30 @@ def read_table(path: Path, model: type[H], only: Collection[str] | None = None) 
         for name, column in zip(table.column_names, table.columns, strict=True):
             if column.null_count and declared[name].type != "float":
                 raise InputError(path, f"column `{name}` has missing values", REMAKE)
-            columns[name] = _to_numpy(column, declared[name].type)
+            arrow_type = _ARROW_TYPES[declared[name].type]
+            columns[name] = np.array(column if column.type == arrow_type else column.cast(arrow_type))
         return header, columns
+
+
+def table_writer(sink: Any, table: Any, text_columns: list[str]) -> Any:
+    return pq.ParquetWriter(
+        sink,
+        table.schema,
+        compression="zstd" if table.num_rows > 1 else "none",
+        use_dictionary=text_columns,
+        write_statistics=False,
+        write_page_checksum=True,
+        store_schema=False,
+    )
 
 
 def write_table(path: Path, header: TableHeader, columns: Mapping[str, Any]) -> None:
     """Columns are sequences or arrays of one length, cast to their declared type."""
     declared = _declared_columns(list(columns), type(header))
-    arrays = [_to_arrow(values, declared[name].type) for name, values in columns.items()]
-    table = pa.Table.from_arrays(arrays, names=list(columns))
-    sink = pa.BufferOutputStream()
-    with pq.ParquetWriter(
-        sink,
-        table.schema,
-        compression="zstd" if table.num_rows > 1 else "none",
-        use_dictionary=[name for name, spec in declared.items() if spec.type == "text"],
-        write_statistics=False,
-        write_page_checksum=True,
-        store_schema=False,
+    arrays = [to_arrow(values, declared[name].type) for name, values in columns.items()]
+    table, sink = pa.Table.from_arrays(arrays, names=list(columns)), pa.BufferOutputStream()
+    with table_writer(
+        sink, table, [name for name, spec in declared.items() if spec.type == "text"]
     ) as writer:
         writer.write_table(table)
         writer.add_key_value_metadata({HEADER_KEY: header.model_dump_json()})

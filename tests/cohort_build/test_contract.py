@@ -1,7 +1,11 @@
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from histomine_schemas.cohort import (
@@ -14,6 +18,12 @@ from histomine_schemas.cohort import (
     write_cohort,
 )
 from histomine_schemas.errors import InputError
+from histomine_schemas.slide_features import (
+    SlideFeatures,
+    SlideFeaturesHeader,
+    read_slide_features,
+    write_slide_features,
+)
 from tests.conftest import ROOT
 
 
@@ -71,3 +81,33 @@ def test_a_released_cohort_gets_its_blocks_from_the_names():
     assert list(cohort.image_blocks) == ["codebook"]
     cohort = replace(cohort, image=Block(cohort.image.values[:, :2], ["C01_freq", "mine"]))
     assert list(cohort.image_blocks) == ["codebook", "table"]
+
+
+@pytest.fixture
+def slide_file(tmp_path):
+    header = SlideFeaturesHeader(tool="t", tool_version="1", family="f", family_id="1")
+    write_slide_features(tmp_path / "s.parquet", SlideFeatures(header, "s", {"x": np.nan, "y": 2.0}))
+    return tmp_path / "s.parquet"
+
+
+def test_a_slide_file_is_read_without_decoding_its_columns(slide_file, monkeypatch):
+    assert pq.read_table(slide_file).to_pydict() == {"slide_id": ["s"], "x": [None], "y": [2]}
+    monkeypatch.delattr("histomine_schemas.slide_features.read_table")
+    np.testing.assert_equal(read_slide_features(slide_file).values, {"x": np.nan, "y": 2})
+
+
+def test_an_edited_slide_file_is_read_from_its_columns(slide_file):
+    edited = pq.read_table(slide_file).set_column(2, "y", pa.array([3.0]))
+    pq.write_table(edited.replace_schema_metadata(pq.read_metadata(slide_file).metadata), slide_file)
+    assert read_slide_features(slide_file).values["y"] == 3
+
+
+def test_writing_a_slide_file_does_not_import_pandas(slide_file):
+    script = f"""
+import pathlib, sys
+from histomine_schemas.slide_features import *
+path = pathlib.Path({str(slide_file)!r})
+write_slide_features(path, read_slide_features(path))
+sys.exit("pandas" in sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -1,19 +1,17 @@
 """The steps of cohort-build, from the input files to the cohort file."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from histomine.cohort_build.feature_files import feature_paths, read_features
-from histomine.cohort_build.patients import PatientFeatures, by_patient
+from histomine.cohort_build.patients import slide_table
 from histomine.shared.command.provenance import provenance
 from histomine.shared.command.threads import thread_map
 from histomine.shared.phrases import counted
-from histomine.shared.tables.gaps import fill_with_medians
+from histomine.shared.tables.gaps import with_medians
 from histomine.shared.tables.ledger import Ledger
 from histomine.shared.tables.options import TableOptions
 from histomine.shared.tables.slide_sheet import read_slide_sheet
@@ -23,33 +21,24 @@ from histomine_schemas.errors import InputError
 from histomine_schemas.identity import identify
 
 
-def _widely_measured(image: PatientFeatures, ledger: Ledger) -> PatientFeatures:
-    """Without this, the few slides that are fine enough for nuclei would push all the others out."""
-    rare = np.isnan(image.values).mean(axis=0) > 0.5
-    if rare.all():
-        return image
-    ledger.exclude("feature", "missing in most patients", compress(image.names, rare))
-    return replace(image, values=image.values[:, ~rare], names=list(compress(image.names, ~rare)))
-
-
-def _measured_patients(path: Path, image: PatientFeatures, limit: float, ledger: Ledger) -> list[str]:
-    missing = np.isnan(image.values)
-    kept = (missing.sum(axis=1) <= limit * missing.shape[1]) & ~missing.all(axis=1)
+def _measured(path: Path, image: pd.DataFrame, limit: float, ledger: Ledger) -> pd.DataFrame:
+    """Rare features go first, or the few slides that are fine enough for nuclei would push the others out."""
+    if not (rare := image.isna().mean() > 0.5).all():
+        ledger.exclude("feature", "missing in most patients", image.columns[rare])
+        image = image.loc[:, ~rare]
+    missing = image.isna().mean(axis=1)
+    kept = (missing <= limit) & (missing < 1)
     if not kept.any():
         cause = f"every patient lacks over {limit:.0%} of the image features"
         raise InputError(path, cause, "give the same features for all slides, or raise --max-missing")
-    ledger.exclude("patient", f"over {limit:.0%} of image features missing", compress(image.patients, ~kept))
-    return list(compress(image.patients, kept))
+    ledger.exclude("patient", f"over {limit:.0%} of image features missing", image.index[~kept])
+    return image[kept]
 
 
-def _image_block(image: PatientFeatures, patients: list[str], ledger: Ledger) -> Block:
-    values = image.values[np.isin(image.patients, patients)]
-    absent = np.asarray(np.isnan(values).all(axis=0))
-    ledger.exclude("feature", "missing in every patient", compress(image.names, absent))
-    values = values[:, ~absent]
-    if filled := fill_with_medians(values):
-        ledger.choose(f"The feature's median was filled in for {counted(filled, 'missing image value')}.")
-    return Block(values, list(compress(image.names, ~absent)))
+def _image_block(image: pd.DataFrame, ledger: Ledger) -> Block:
+    absent = image.isna().all()
+    ledger.exclude("feature", "missing in every patient", image.columns[absent])
+    return Block(with_medians(image.loc[:, ~absent], "feature", ledger), list(image.columns[~absent]))
 
 
 def _outcome(study: Study) -> Outcome | None:
@@ -82,25 +71,20 @@ def build_cohort(
     files = read_features(
         paths, {name for row in sheet or () for name in (row.slide_id, row.patient_id)}, options, ledger
     )
-    image = _widely_measured(by_patient(files, sheet, ledger), ledger)
-    measured = _measured_patients(paths[0], image, options.max_missing, ledger)
-    patient_by_slide = {slide: patient for patient, own in image.slides.items() for slide in own}
-    study = join_study(measured, patient_by_slide, clinical, expression, options, ledger)
-    block = _image_block(image, study.patients, ledger)
-    slide_ids = {patient: image.slides[patient] for patient in study.patients if image.slides[patient]}
-    areas = np.array(
-        [
-            sum(image.area_by_slide.get(slide, math.nan) for slide in slide_ids.get(patient, [""]))
-            for patient in study.patients
-        ]
-    )
+    table = slide_table(files, sheet, ledger)
+    image = _measured(paths[0], table.by_patient(), options.max_missing, ledger)
+    slide_ids = table.slides()
+    patient_by_slide = {slide: patient for patient, own in slide_ids.items() for slide in own}
+    study = join_study(image.index, patient_by_slide, clinical, expression, options, ledger)
+    block = _image_block(image.loc[study.patients], ledger)
+    areas = table.patient_area_mm2().reindex(study.patients).to_numpy(float)
     endpoint = study.clinical.endpoint if study.clinical else None
     header = CohortHeader(
         **provenance("cohort-build", options, thread_map(identify, inputs)),
         time_unit=study.clinical.time_unit if study.clinical else None,
         endpoint=endpoint.event.name if endpoint else None,
         families={file.header.family: file.header.family_id for file in files if file.header},
-        slides=slide_ids,
+        slides={patient: slide_ids[patient] for patient in study.patients if patient in slide_ids},
         exclusions=ledger.exclusions,
         choices=ledger.choices,
     )

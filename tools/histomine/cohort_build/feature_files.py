@@ -1,14 +1,11 @@
 """Image features as they come: our one-row slide files, and anyone's table."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from histomine.shared.command.messages import progress
 from histomine.shared.command.threads import thread_map
@@ -24,11 +21,10 @@ from histomine.shared.tables.identifiers import (
     id_column,
 )
 from histomine.shared.tables.ledger import Ledger
-from histomine.shared.tables.matrix import Values, as_array, read_matrix
+from histomine.shared.tables.matrix import Values, read_matrix
 from histomine.shared.tables.options import TableOptions
 from histomine.shared.tables.sources import is_parquet
 from histomine_schemas.errors import InputError
-from histomine_schemas.header import parse_header
 from histomine_schemas.parquet import header_text, open_parquet
 from histomine_schemas.slide_features import SlideFeaturesHeader, read_slide_features
 
@@ -75,34 +71,19 @@ def _shared(names: tuple[str, ...]) -> tuple[str, ...]:
     return names
 
 
-def _usual_slide_file(path: Path) -> FeatureRows | None:
-    """Twice as fast as the contract's reader, and mostly free of the GIL. None for any other file."""
-    with suppress(pa.ArrowException, OSError, ValueError):
-        reader = pq.ParquetReader()
-        reader.open(pa.py_buffer(path.read_bytes()), page_checksum_verification=True)
-        if (text := header_text(reader)) is None or reader.metadata.num_rows != 1:
-            return None
-        header, table = parse_header(path, text, SlideFeaturesHeader), reader.read_all(use_threads=False)
-        first, *names = table.column_names
-        slide_id, values = table[0][0].as_py(), as_array(table.remove_column(0).to_batches())
-        named_well = first == "slide_id" and isinstance(slide_id, str) and len({first, *names}) > len(names)
-        if named_well and not np.isinf(values).any():
-            return FeatureRows(path, [slide_id], _shared(tuple(names)), values, True, header=header)
-    return None
-
-
 def _slide_file(path: Path) -> FeatureRows | None:
     """None for a file without our header."""
     if not is_parquet(path):
         return None
-    if usual := _usual_slide_file(path):
-        return usual
-    with open_parquet(path) as file:
-        if header_text(file) is None:
-            return None
-    slide = read_slide_features(path)
-    values = np.array([list(slide.values.values())])
-    return FeatureRows(path, [slide.slide_id], tuple(slide.values), values, True, header=slide.header)
+    try:
+        slide = read_slide_features(path)
+    except InputError:
+        with open_parquet(path) as file:
+            if header_text(file) is None:
+                return None
+        raise
+    names, values = _shared(tuple(slide.values)), np.array([list(slide.values.values())])
+    return FeatureRows(path, [slide.slide_id], names, values, True, header=slide.header)
 
 
 def _feature_table(path: Path, known: Collection[str], options: TableOptions, ledger: Ledger) -> FeatureRows:

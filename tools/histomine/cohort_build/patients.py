@@ -7,11 +7,11 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from histomine.cohort_build.feature_files import FeatureRows
 from histomine.shared.phrases import listing
 from histomine.shared.tables.cells import clean
-from histomine.shared.tables.gaps import group_means
 from histomine.shared.tables.identifiers import NORMAL_TISSUE, is_normal, patient_of, sample_type
 from histomine.shared.tables.ledger import Ledger
 from histomine.shared.tables.matrix import Values
@@ -29,13 +29,27 @@ class Unit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class PatientFeatures:
-    patients: list[str]
-    names: list[str]
-    values: Values
-    """NaN when missing."""
-    slides: dict[str, list[str]]
-    area_by_slide: dict[str, float]
+class SlideTable:
+    values: pd.DataFrame
+    """A row for each `Unit`, sorted; NaN when missing."""
+    area_mm2: "pd.Series[float]"
+    """Of each row; NaN when unknown."""
+
+    def by_patient(self) -> pd.DataFrame:
+        """Each feature's mean over those of the patient's slides that have it."""
+        return self.values.groupby(level="patient").mean()
+
+    def slides(self) -> dict[str, list[str]]:
+        slides = defaultdict(list)
+        for patient, slide, repeat in self.values.index:
+            if slide and not repeat:
+                slides[patient].append(slide)
+        return slides
+
+    def patient_area_mm2(self) -> "pd.Series[float]":
+        """NaN unless every slide's is known."""
+        areas = self.area_mm2[self.area_mm2.index.get_level_values("slide") != ""]
+        return areas.groupby(level="patient").agg(lambda own: own.sum(skipna=False))
 
 
 class _Placement:
@@ -83,49 +97,46 @@ class _Placement:
                 repeats[unit] += 1
 
 
-def _feature_names(files: list[FeatureRows]) -> list[str]:
+def _require_one_maker(files: list[FeatureRows]) -> None:
     owners: dict[str, FeatureRows] = {}
     for file in {(file.family, file.names): file for file in files}.values():
         for name in file.names:
             if (other := owners.setdefault(name, file)).family != file.family:
                 cause = f"has the feature `{name}`, which {other.path.name} makes in another way"
                 raise InputError(file.path, cause, "rename it, or leave one file out")
-    return list(owners)
 
 
-def _side_by_side(
-    files: list[FeatureRows], placed: list[dict[int, Unit]], units: list[Unit], names: list[str]
-) -> Values:
-    row_of, column_of = ({key: at for at, key in enumerate(keys)} for keys in (units, names))
-    columns = {
-        own: np.array([column_of[name] for name in own], int) for own in {file.names for file in files}
-    }
-    values = np.full((len(units), len(names)), np.nan)
-    origin = np.full(values.shape, -1, np.int32)
-    for number, (file, rows) in enumerate(zip(files, placed, strict=True)):
-        cells = np.ix_(np.array([row_of[unit] for unit in rows.values()], int), columns[file.names])
-        for row, column in np.argwhere(origin[cells] >= 0)[:1]:
-            other, name = files[origin[cells][row, column]], file.names[column]
-            cause = f"gives `{name}` for `{file.ids[list(rows)[row]]}`, and so does {other.path}"
-            raise InputError(file.path, cause, "give each slide its own id, and each of its features once")
-        values[cells], origin[cells] = file.values[list(rows)], number
-    return values
+def _side_by_side(files: list[FeatureRows], placed: list[dict[int, Unit]]) -> pd.DataFrame:
+    givers: dict[Unit, list[FeatureRows]] = defaultdict(list)
+    alike: dict[tuple[str, ...], dict[Unit, Values]] = defaultdict(dict)
+    for file, rows in zip(files, placed, strict=True):
+        for row, unit in rows.items():
+            for other in givers[unit]:
+                if other.family == file.family and (twice := set(file.names).intersection(other.names)):
+                    cause = f"gives `{min(twice)}` for `{file.ids[row]}`, and so does {other.path}"
+                    raise InputError(
+                        file.path, cause, "give each slide its own id, and each of its features once"
+                    )
+            givers[unit].append(file)
+            alike[file.names][unit] = file.values[row]
+    frames = [
+        pd.DataFrame(
+            np.array(list(rows.values())), pd.MultiIndex.from_tuples(rows, names=Unit._fields), list(names)
+        )
+        for names, rows in alike.items()
+    ]
+    return pd.concat(frames).groupby(level=Unit._fields).first()
 
 
-def by_patient(files: list[FeatureRows], sheet: Sequence[SlideRow] | None, ledger: Ledger) -> PatientFeatures:
-    """Each feature's mean over those of the patient's slides that have it."""
+def slide_table(files: list[FeatureRows], sheet: Sequence[SlideRow] | None, ledger: Ledger) -> SlideTable:
     placement = _Placement(sheet, ledger)
     placed = [dict(placement.units(file)) for file in files]
-    units = sorted({unit for rows in placed for unit in rows.values()})
+    units = {unit for rows in placed for unit in rows.values()}
     if not units:
         why = listing(placement.left_out) or "codebook set or normal tissue"
         cause = f"every row is left out ({why}): {listing(files[0].ids, 3)}"
         raise InputError(files[0].path, cause, "give the slide sheet that has these ids, in the analysis set")
-    names = _feature_names(files)
-    groups: dict[str, list[int]] = defaultdict(list)
-    for row, unit in enumerate(units):
-        groups[unit.patient].append(row)
-    slides = {patient: sorted({units[row].slide for row in rows} - {""}) for patient, rows in groups.items()}
+    _require_one_maker(files)
     for reason, ids in sorted(placement.left_out.items()):
         ledger.exclude("slide", reason, ids)
     covered = {unit.slide for unit in units}
@@ -134,14 +145,18 @@ def by_patient(files: list[FeatureRows], sheet: Sequence[SlideRow] | None, ledge
         slide for slide, patient in placement.kept.items() if slide not in covered and patient not in whole
     )
     ledger.exclude("slide", "in the slide sheet, but has no features", lacking)
-    ledger.exclude("patient", "no slide with features", placement.kept_patients - groups.keys())
-    if several := {unit.patient for unit in units if unit.repeat or len(slides[unit.patient]) > 1}:
-        ledger.choose(f"The several slides of {len(several)} of the patients were averaged.")
+    ledger.exclude(
+        "patient", "no slide with features", placement.kept_patients - {unit.patient for unit in units}
+    )
     areas = {
-        unit.slide: file.header.tissue_area_mm2
+        unit: file.header.tissue_area_mm2
         for file, rows in zip(reversed(files), reversed(placed), strict=True)
         for unit in rows.values()
         if file.header and file.header.tissue_area_mm2 is not None
     }
-    values = group_means(_side_by_side(files, placed, units, names), list(groups.values()))
-    return PatientFeatures(list(groups), names, values, slides, areas)
+    values = _side_by_side(files, placed)
+    table = SlideTable(values, pd.Series([areas.get(unit) for unit in values.index], values.index, float))
+    several = {unit.patient for unit in units if unit.repeat}
+    if several := several | {patient for patient, own in table.slides().items() if len(own) > 1}:
+        ledger.choose(f"The several slides of {len(several)} of the patients were averaged.")
+    return table

@@ -1,18 +1,16 @@
 """The expression table, as patients x genes on a log scale."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from histomine.shared.command.threads import thread_map
 from histomine.shared.phrases import counted
 from histomine.shared.statistics.column_names import names_an_outcome
 from histomine.shared.tables.cells import name_key
-from histomine.shared.tables.gaps import fill_with_medians, group_means
+from histomine.shared.tables.gaps import with_medians
 from histomine.shared.tables.genes import (
     ANNOTATION_COLUMNS,
     COUNTER,
@@ -35,7 +33,6 @@ from histomine.shared.tables.matrix import Matrix, Values, read_matrix
 from histomine.shared.tables.options import TableOptions
 from histomine_schemas.errors import InputError
 
-_PIECE_GENES = 256
 _LARGEST_LOG = 40.0  # above any log2 count, and any PCR cycle number
 _STATE_THE_SCALE = "put all values on one scale, or give --log-expression yes or --log-expression no"
 
@@ -73,37 +70,25 @@ def _oriented(
     return fullest_ids(ids, matrix.labels), matrix.names, matrix.values
 
 
-def _rows_by_patient(
+def _tumour_samples(
     samples: list[str], patients: Collection[str], aliases: Mapping[str, str], ledger: Ledger
-) -> dict[str, list[int]]:
-    rows: dict[str, list[int]] = defaultdict(list)
-    foreign, secondary = [], []
-    for row in sorted(range(len(samples)), key=lambda row: (sample_type(samples[row]), samples[row])):
-        sample, patient = samples[row], patient_of(samples[row])
-        patient = patient if patient in patients else aliases.get(sample, patient)
-        if is_normal(sample):
-            continue
-        if patient not in patients:
-            foreign.append(sample or "(no id)")
-        elif patient in rows and sample_type(samples[rows[patient][0]]) < sample_type(sample):
-            secondary.append(sample)
-        else:
-            rows[patient].append(row)
-    ledger.exclude("sample", f"expression of {NORMAL_TISSUE}", filter(is_normal, samples))
-    ledger.exclude("sample", "expression of no patient in the cohort", foreign)
-    ledger.exclude("sample", "expression of a later tumour of the patient, by its TCGA barcode", secondary)
-    return dict(sorted(rows.items()))
-
-
-def _in_pieces(work: Callable[[slice], object], genes: int) -> None:
-    """Pieces that fit the cache, on all threads."""
-    list(thread_map(work, (slice(start, start + _PIECE_GENES) for start in range(0, genes, _PIECE_GENES))))
-
-
-def _taken(values: Values, rows: list[int]) -> Values:
-    taken = np.empty((len(rows), values.shape[1]))
-    _in_pieces(lambda piece: np.copyto(taken[:, piece], values[rows, piece]), values.shape[1])
-    return taken
+) -> "pd.Series[str]":
+    """The patient of each sample that is used, by the sample's position."""
+    owners = [own if (own := patient_of(name)) in patients else aliases.get(name, own) for name in samples]
+    found = pd.DataFrame({"name": samples, "patient": owners, "type": map(sample_type, samples)})
+    normal, foreign = found.name.map(is_normal), ~found.patient.isin(patients)
+    ledger.exclude("sample", f"expression of {NORMAL_TISSUE}", found.name[normal])
+    ledger.exclude(
+        "sample",
+        "expression of no patient in the cohort",
+        found.name[foreign & ~normal].replace("", "(no id)"),
+    )
+    found = found[~normal & ~foreign]
+    later = found.type > found.groupby("patient").type.transform("min")
+    ledger.exclude(
+        "sample", "expression of a later tumour of the patient, by its TCGA barcode", found.name[later]
+    )
+    return found[~later].sort_values(["patient", "name"]).patient
 
 
 def _needs_log(path: Path, values: Values) -> bool:
@@ -143,35 +128,26 @@ def _put_on_log_scale(path: Path, values: Values, options: TableOptions, ledger:
         raise InputError(
             path, "has many negative values, so it is logged already", "leave out --log-expression"
         )
-    _in_pieces(
-        lambda piece: np.log2(np.maximum(values[:, piece], 0) + 1, out=values[:, piece]), values.shape[1]
-    )
+    np.log2(np.maximum(values, 0, out=values) + 1, out=values)
     why = "as asked" if stated else f"since it has values above {_LARGEST_LOG:g} and so looks unlogged"
     raised = f"; {counted(negative, 'negative value')} counted as 0" if negative else ""
     ledger.choose(f"Expression was transformed by log2(x + 1), {why}{raised}.")
 
 
-def _complete(path: Path, expression: Expression, limit: float, ledger: Ledger) -> Expression:
+def _complete(path: Path, frame: pd.DataFrame, limit: float, ledger: Ledger) -> Expression:
     """Genes go first: many tables lack some genes in most patients, and that is no fault of the patients."""
-    missing = np.isnan(expression.values)
-    if not missing.any():
-        return expression
-    measured = missing[~missing.all(axis=1)]
-    genes = measured.sum(axis=0) <= limit * len(measured)
-    patients = missing[:, genes].sum(axis=1) <= limit * genes.sum()
-    genes &= ~missing[patients].all(axis=0)
-    if not genes.any():
-        raise InputError(
-            path, f"has no gene measured in {1 - limit:.0%} of the patients", "raise --max-missing"
-        )
-    ledger.exclude("gene", f"missing in over {limit:.0%} of patients", compress(expression.genes, ~genes))
-    ledger.exclude("patient", f"over {limit:.0%} of genes missing", compress(expression.patients, ~patients))
-    values = expression.values[np.ix_(patients, genes)]
-    if filled := fill_with_medians(values):
-        ledger.choose(f"The gene's median was filled in for {counted(filled, 'missing expression value')}.")
-    return Expression(
-        list(compress(expression.patients, patients)), list(compress(expression.genes, genes)), values
-    )
+    missing = frame.isna()
+    if missing.any(axis=None):
+        genes = missing[~missing.all(axis=1)].mean() <= limit
+        patients = missing.loc[:, genes].mean(axis=1) <= limit
+        genes &= ~missing[patients].all()
+        if not genes.any():
+            cause = f"has no gene measured in {1 - limit:.0%} of the patients"
+            raise InputError(path, cause, "raise --max-missing")
+        ledger.exclude("gene", f"missing in over {limit:.0%} of patients", frame.columns[~genes])
+        ledger.exclude("patient", f"over {limit:.0%} of genes missing", frame.index[~patients])
+        frame = frame.loc[patients, genes]
+    return Expression(list(frame.index), list(frame.columns), with_medians(frame, "gene", ledger))
 
 
 def read_expression(
@@ -185,23 +161,21 @@ def read_expression(
 
     matrix = read_matrix(path, is_label, options, ledger, options.expression_sheet)
     samples, names, values = _oriented(path, matrix, patients, aliases, options, ledger)
-    rows = _rows_by_patient(samples, patients, aliases, ledger)
-    if not rows:
+    owners = _tumour_samples(samples, patients, aliases, ledger)
+    if owners.empty:
         raise unmatched(path, "its tumour samples", samples, patients)
-    ledger.exclude("patient", "no expression", set(patients) - rows.keys())
-    counters = np.array([bool(COUNTER.fullmatch(name)) for name in names])
-    ledger.exclude("gene", "a counter of unassigned reads", compress(names, counters))
-    genes = unique_gene_names(list(compress(names, ~counters)), ledger)
-    values = _taken(values, [row for own in rows.values() for row in own])
+    ledger.exclude("patient", "no expression", set(patients) - set(owners))
+    counters = pd.Index(names).str.fullmatch(COUNTER)
+    ledger.exclude("gene", "a counter of unassigned reads", pd.Index(names)[counters])
+    genes = unique_gene_names(list(pd.Index(names)[~counters]), ledger)
+    values = values[np.ix_(owners.index, ~counters)]
     del matrix
-    if counters.any():
-        values = values[:, ~counters]
     if np.isinf(values).any():
         gene = genes[int(np.isinf(values).any(axis=0).argmax())]
         raise InputError(path, f"gene `{gene}` has an infinite value", "use log(x + 1), not log(x)")
     _put_on_log_scale(path, values, options, ledger)
-    if several := sum(len(own) > 1 for own in rows.values()):
+    frame = pd.DataFrame(values, list(owners), genes, copy=False)
+    if several := owners[owners.duplicated()].nunique():
         ledger.choose(f"The several expression samples of {several} of the patients were averaged.")
-        position = iter(range(len(values)))
-        values = group_means(values, [[next(position) for _ in own] for own in rows.values()])
-    return _complete(path, Expression(list(rows), genes, values), options.max_missing, ledger)
+        frame = frame.groupby(level=0).mean()
+    return _complete(path, frame, options.max_missing, ledger)

@@ -1,22 +1,19 @@
-"""Missing values in a patients x variables matrix."""
+"""Missing values in a patients x variables table."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-
-def group_means(values: NDArray[np.float64], groups: list[list[int]]) -> NDArray[np.float64]:
-    """A row for each group of rows: the mean of the values present, or NaN where there are none."""
-    means = values[[rows[0] for rows in groups]]
-    for group, rows in enumerate(groups):
-        if len(rows) > 1:
-            with np.errstate(invalid="ignore"):
-                means[group] = np.nansum(values[rows], axis=0) / (~np.isnan(values[rows])).sum(axis=0)
-    return means
+from histomine.shared.phrases import counted
+from histomine.shared.tables.ledger import Ledger
 
 
-def fill_with_medians(values: NDArray[np.float64]) -> int:
-    """In place; returns how many were filled. Every column must have a value."""
-    missing = np.isnan(values)
-    for column in np.flatnonzero(missing.any(axis=0)):
-        values[missing[:, column], column] = np.median(values[~missing[:, column], column])
-    return int(missing.sum())
+def with_medians(frame: pd.DataFrame, variable: str, ledger: Ledger) -> NDArray[np.float64]:
+    """The values, with each gap filled by its column's median. `fillna` would take a step for each gene."""
+    values = frame.to_numpy(float)
+    if not (missing := np.isnan(values)).any():
+        return values
+    ledger.choose(
+        f"The {variable}'s median was filled in for {counted(int(missing.sum()), 'missing value')}."
+    )
+    return np.where(missing, frame.median(), values)

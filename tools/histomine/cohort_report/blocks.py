@@ -82,11 +82,12 @@ Block = Text | Chart | Plate | Table | Flow
 
 @dataclass(frozen=True)
 class Finding:
-    """`significant` is None for a statement that is no test."""
+    """`significant` is None for a statement that is no test. All but a `headline` stays in its section."""
 
     claim: str
     evidence: str
     significant: bool | None = None
+    headline: bool = True
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from collections import defaultdict
 import numpy as np
 
 from benchmarks.harness import CACHE, ONE_THREAD, ROOT, data_folder, measure, show_cost, show_figure
-from histomine.nuclei_desc.analysis import absorbed, analyze
 from histomine.nuclei_desc.options import MeasureOptions
 from histomine.nuclei_desc.segmentation import grow_cells
+from histomine.nuclei_desc.tile_measures import absorbed, measure_tile
 from histomine.nuclei_desc.tiles import Tile
 from histomine.nuclei_desc.warm_up import warm_up
 from histomine.shared.slides.reader import open_slide
@@ -70,7 +70,7 @@ def compare_threads(path):
 def compare_values(path):
     with open_slide(path) as slide:
         rgb = slide.read(1000, 1000, 500, 500, 0.5)
-    found = analyze(Tile((0, 0), rgb, np.s_[:, :], np.ones((500, 500), bool)), H_AND_E, MeasureOptions())
+    found = measure_tile(Tile((0, 0), rgb, np.s_[:, :], np.ones((500, 500), bool)), H_AND_E, MeasureOptions())
     hematoxylin, eosin = map(absorbed, unmix(rgb))
     cells = grow_cells(found.nuclei, 10)
     labels = {"Nuclei": found.nuclei, "Cells": cells, "Cytoplasm": cells - found.nuclei}

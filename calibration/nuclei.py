@@ -14,11 +14,11 @@ from scipy.spatial.distance import cdist
 
 from benchmarks.harness import data_folder, show_figure
 from histomine.nuclei_desc.cli import app
-from histomine.nuclei_desc.training import read_examples
 from histomine.shared.command.app import invoke
 from histomine.shared.slides.reader import open_slide
 from histomine_schemas.nuclei_objects import read_nuclei_objects
 from histomine_schemas.slide_features import read_slide_features
+from training.nucleus_detector import read_examples
 
 MATCH_UM = 3
 SCANS_AT_40X = "ICE1-WDNET-duodenum.tif", "breast-lobular-carcinoma.tif"

@@ -62,8 +62,12 @@ def test_only_the_seed_changes_the_result_and_not_the_threads(slide):
     assert one.header.family_id == other.header.family_id
 
 
-def test_other_settings_make_another_family(tile):
-    assert describe(tile)[0].header.family_id != describe(tile, "--texture-px", 2)[0].header.family_id
+@pytest.mark.parametrize(
+    "setting",
+    [("--texture-px", 2), ("--min-tissue", 0.9), ("--stain-vectors", 0.6, 0.75, 0.3, 0.1, 0.9, 0.35)],
+)
+def test_other_settings_make_another_family(tile, setting):
+    assert describe(tile)[0].header.family_id != describe(tile, *setting)[0].header.family_id
 
 
 def test_no_tile_is_mostly_glass(slide):

@@ -4,8 +4,9 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from calibration.nuclei import detection_f1, scale_differences
-from histomine.nuclei_desc import detector, training
+from histomine.nuclei_desc import detector
 from tests.nuclei_desc.drawing import PURPLE, describe, draw, lattice, save
+from training import nucleus_detector as training
 
 
 @pytest.mark.parametrize(("radius", "step"), [(5, 13), (8, 50), (16, 50)])

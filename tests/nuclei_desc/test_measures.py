@@ -57,12 +57,12 @@ def test_a_disc_has_only_its_first_zernike_moment():
 
 
 def assert_shapes_equal_cp_measure(labels):
-    from cp_measure.core.measureobjectsizeshape import get_sizeshape, get_zernike
+    from cp_measure.core.measureobjectsizeshape import get_feret, get_sizeshape, get_zernike
 
     with np.errstate(all="ignore"):
-        reference = get_sizeshape(labels, None) | get_zernike(labels, None)
+        reference = get_sizeshape(labels, None) | get_zernike(labels, None) | get_feret(labels, None)
     found = measure_shapes(labels, 9)
-    for name in found.keys() - {"MinFeretDiameter", "MaxFeretDiameter"}:
+    for name in found:
         expected = np.where(np.isinf(reference[name]), np.nan, reference[name])
         np.testing.assert_allclose(found[name], expected, atol=1e-6, err_msg=name)
 

@@ -3,17 +3,12 @@
 import numpy as np
 
 from histomine.cond_test.arrays import Flags, Floats
-from histomine.shared.command.compiled import use_cache
+from histomine.shared.command.compiled import kernel
 
-use_cache()
-
-from numba import njit  # noqa: E402
-
-_compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 _TINY = 1e-10
 
 
-@_compiled  # type: ignore[untyped-decorator]
+@kernel
 def _sum_of_products(first: Floats, second: Floats) -> float:
     """Over the length of `first`, which may be empty or strided."""
     total = 0.0
@@ -22,13 +17,13 @@ def _sum_of_products(first: Floats, second: Floats) -> float:
     return total
 
 
-@_compiled  # type: ignore[untyped-decorator]
+@kernel
 def _add_multiple(target: Floats, source: Floats, factor: float) -> None:
     for i in range(len(target)):
         target[i] += factor * source[i]
 
 
-@_compiled  # type: ignore[untyped-decorator]
+@kernel
 def _append(basis: Floats, triangle: Floats, size: int, column: Floats) -> bool:
     """Extend the QR factors of the active columns, unless these span `column` already."""
     if size == len(basis):
@@ -48,13 +43,13 @@ def _append(basis: Floats, triangle: Floats, size: int, column: Floats) -> bool:
     return True
 
 
-@_compiled  # type: ignore[untyped-decorator]
+@kernel
 def _rotate(first: Floats, second: Floats, cosine: float, sine: float) -> None:
     for i in range(len(first)):
         first[i], second[i] = cosine * first[i] + sine * second[i], cosine * second[i] - sine * first[i]
 
 
-@_compiled  # type: ignore[untyped-decorator]
+@kernel
 def _remove(basis: Floats, triangle: Floats, pull: Floats, size: int, position: int) -> None:
     """Take a column out of the QR factors, by Givens rotations."""
     for i in range(size):
@@ -68,7 +63,7 @@ def _remove(basis: Floats, triangle: Floats, pull: Floats, size: int, position: 
         _rotate(pull[i : i + 1], pull[i + 1 : i + 2], cosine, sine)
 
 
-@_compiled  # type: ignore[untyped-decorator]
+@kernel
 def _next_to_enter(correlation: Floats, drift: Floats, barred: Flags, penalty: float) -> tuple[float, int]:
     """How far the penalty falls before another column's correlation reaches it, and that column."""
     step, entering = penalty, -1
@@ -80,7 +75,7 @@ def _next_to_enter(correlation: Floats, drift: Floats, barred: Flags, penalty: f
     return step, entering
 
 
-@_compiled  # type: ignore[untyped-decorator]
+@kernel
 def best_lasso(response: Floats, columns: Floats, free: Floats, penalties: Floats, costs: Floats) -> Floats:
     """Minimise |response - b @ columns - a free|²/2 + penalty |b|₁, at each of the falling `penalties`.
 

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from histomine.nuclei_desc import picture
-from histomine.nuclei_desc.analysis import analyze, mean_and_spread
 from histomine.nuclei_desc.given_outlines import GivenOutlines
 from histomine.nuclei_desc.options import MeasureOptions, SamplingOptions
 from histomine.nuclei_desc.source import Source
+from histomine.nuclei_desc.tile_measures import mean_and_spread, measure_tile
 from histomine.nuclei_desc.tiles import Grid, draw_corners, lay_grid, read_tile, tissue_shares
 from histomine.nuclei_desc.warm_up import warm_up
 from histomine.shared.command.messages import progress, say
@@ -39,11 +39,10 @@ class _Measured:
     panel: NDArray[np.uint8] | None
 
 
-def _family_id(options: MeasureOptions, own_outlines: bool) -> str:
-    """Stain vectors are left out: they are meant to differ from slide to slide."""
-    settings = json.dumps(
-        [_METHOD_VERSION, own_outlines, [float(value) for value in asdict(options).values()]]
-    )
+def _family_id(source: Source, sampling: SamplingOptions, options: MeasureOptions, own_outlines: bool) -> str:
+    """Of all that defines a feature. The mask, the ROI and the draw only say where a slide is measured."""
+    numbers = [*asdict(options).values(), sampling.min_tissue, *source.tissue.stain_vectors]
+    settings = json.dumps([_METHOD_VERSION, own_outlines, [float(number) for number in numbers]])
     return hashlib.sha256(settings.encode()).hexdigest()[:16]
 
 
@@ -79,7 +78,9 @@ def describe(
 
     def measure(number: int) -> _Measured:
         tile = read_tile(source, grid, corners[number])
-        found = analyze(tile, source.tissue.stain_vectors, options, given.labels(tile) if given else None)
+        found = measure_tile(
+            tile, source.tissue.stain_vectors, options, given.labels(tile) if given else None
+        )
         x, y = ((found.centroids + 0.5 + tile.corner) * pixel_level0 + slide.origin_level0).T
         table = {"x": x, "y": y, **found.measures, "tile": np.full(len(x), number), "cut": found.cut}
         panel = picture.outlined_middle(tile, found.nuclei) if number in pictured else None
@@ -121,7 +122,7 @@ def describe(
     header = SlideFeaturesHeader(
         **made,
         family="nuclei",
-        family_id=_family_id(options, own_outlines=bool(outlines)),
+        family_id=_family_id(source, sampling, options, own_outlines=bool(outlines)),
         tissue_area_mm2=np.count_nonzero(source.mask) * source.mask_mpp**2 / 1e6,
         quality={"tiles": len(tiles), "empty_tiles": counts.count(0), "nuclei": sum(counts)},
         tiles_level0=[(x, y, width, height) for x, y in coords.tolist()],

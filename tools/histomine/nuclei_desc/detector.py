@@ -1,4 +1,8 @@
-"""Nucleus centres, as the peaks of a five-layer convolutional filter. `training.py` fits its weights."""
+"""Nucleus centres, as the peaks of a five-layer convolutional filter.
+
+The repository's `training/` fitted its weights to tiles of BRCA-M2C, labelled for Abousamra et al., ICCV 2021
+(BSD-3 licence), and to simulated tiles.
+"""
 
 from functools import cache
 from pathlib import Path

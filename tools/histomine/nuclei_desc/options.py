@@ -15,7 +15,7 @@ COARSEST_MPP = 0.7
 @Parameter(name="*", group="Tiles")
 @dataclass(frozen=True)
 class SamplingOptions:
-    """Which tiles are measured. Slides that differ in these may be pooled.
+    """Which tiles are measured. Slides that differ in their number or seed may be pooled.
 
     Parameters
     ----------

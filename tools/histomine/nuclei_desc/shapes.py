@@ -1,23 +1,21 @@
 """CellProfiler's size, shape and Zernike measures.
 
-cp-measure's convex areas, radii and Zernike moments would take over half of a tile's time. Here they come
-from runs of pixels along rows; the tests hold them equal to cp-measure's.
+They come from runs of pixels along rows, for all objects at once; the tests hold them equal to cp-measure's.
 """
 
 import math
 from functools import cache
 
 import numpy as np
-from cp_measure.core.numba._feret import get_feret
-from cp_measure.core.numba._sizeshape import perimeter_2d
-from cp_measure.core.numba._zernike import enclosing_circles
 from numpy.typing import NDArray
 
+from histomine.nuclei_desc.hulls import Floats, Integers, measure_hulls
 from histomine.nuclei_desc.segmentation import Labels
 from histomine.shared.command.compiled import kernel
 
-Integers = NDArray[np.int64]
-Floats = NDArray[np.float64]
+# By a border pixel's neighbours on the border: beside it (row) and at its corners (column).
+_STEP_LENGTHS = np.zeros((5, 5))
+_STEP_LENGTHS[2:4, :3], _STEP_LENGTHS[(0, 1), (2, 3)], _STEP_LENGTHS[1, 1:3] = 1, 2**0.5, (1 + 2**0.5) / 2
 
 
 def _runs(labels: Labels) -> Integers:
@@ -31,37 +29,24 @@ def _runs(labels: Labels) -> Integers:
 
 
 @kernel
-def _add_hull_sides(bounds: Integers, rows: Integers, ends: Integers, sums: Integers) -> None:
-    """Add, for each row of an object, the last column in the convex hull of its pixels' edge midpoints.
-
-    Each object's points are the part of `rows` and `ends` between two `bounds`, in half pixels, going down.
-    """
-    chain = np.empty(len(rows), np.int64)
-    for owner in range(len(sums)):
-        size = 0
-        for new in range(bounds[owner], bounds[owner + 1]):
-            while size > 1:
-                a, b = chain[size - 2], chain[size - 1]
-                if (ends[b] - ends[a]) * (rows[new] - rows[a]) > (ends[new] - ends[a]) * (rows[b] - rows[a]):
-                    break
-                size -= 1
-            chain[size] = new
-            size += 1
-        for link in range(size - 1):
-            a, b = chain[link], chain[link + 1]
-            height = rows[b] - rows[a]
-            for row in range(rows[a] + rows[a] % 2, rows[b], 2):
-                sums[owner] += (ends[a] * height + (ends[b] - ends[a]) * (row - rows[a])) // (2 * height)
+def _add_perimeters(border: Labels, lengths: Floats, sums: Floats) -> None:
+    for row in range(1, border.shape[0] - 1):
+        for at in range(1, border.shape[1] - 1):
+            own, beside, corners = border[row, at], 0, 0
+            if own:
+                for step in range(-1, 2, 2):
+                    beside += (border[row + step, at] == own) + (border[row, at + step] == own)
+                    corners += (border[row - 1, at + step] == own) + (border[row + 1, at + step] == own)
+                sums[own - 1] += lengths[beside, corners]
 
 
-def _convex_areas(runs: Integers, heights: Integers) -> Integers:
-    owners, rows, firsts, lasts = runs
-    new_row = np.flatnonzero(np.diff(owners, prepend=-1) | np.diff(rows, prepend=-1))
-    bounds = 3 * np.searchsorted(owners[new_row], np.arange(len(heights) + 1))
-    half_rows, counts = (2 * rows[new_row, None] + (-1, 0, 1)).ravel(), heights.copy()
-    for side in (-firsts[new_row], np.maximum.reduceat(lasts, new_row)):
-        _add_hull_sides(bounds, half_rows, (2 * side[:, None] + (0, 1, 0)).ravel(), counts)
-    return counts
+def _perimeters(labels: Labels, count: int) -> Floats:
+    """As scikit-image's, along the centres of the pixels that have a side on the outside."""
+    border, sums = np.pad(labels, 1), np.zeros(count)
+    inner = (border[:-2, 1:-1] == labels) & (border[2:, 1:-1] == labels)
+    border[1:-1, 1:-1] *= ~(inner & (border[1:-1, :-2] == labels) & (border[1:-1, 2:] == labels))
+    _add_perimeters(border, _STEP_LENGTHS, sums)
+    return sums
 
 
 @kernel
@@ -165,9 +150,9 @@ def measure_shapes(labels: Labels, zernike_degree: int) -> dict[str, Floats]:
     areas = np.add.reduceat(lasts - firsts + 1, starts)
     heights = np.maximum.reduceat(rows, starts) - rows[starts] + 1
     boxes = heights * (np.maximum.reduceat(lasts, starts) - np.minimum.reduceat(firsts, starts) + 1)
-    convex, perimeters = _convex_areas(runs, heights), perimeter_2d(labels)
+    (convex, spans), perimeters = measure_hulls(runs, heights), _perimeters(labels, len(areas))
     compactness = perimeters**2 / (4 * np.pi * areas)
-    centers, radii = enclosing_circles(labels, len(areas))
+    centers, radii = spans[:, 2:4].copy(), spans[:, 4]
     moments = np.zeros((len(areas), zernike_degree + 1, zernike_degree + 1))
     _add_moments(runs, centers, moments)
     return {
@@ -182,6 +167,7 @@ def measure_shapes(labels: Labels, zernike_degree: int) -> dict[str, Floats]:
         "Solidity": areas / convex,
         **_ellipse(moments),
         **_radii(labels, runs, areas),
-        **get_feret(labels, None),
+        "MinFeretDiameter": spans[:, 0],
+        "MaxFeretDiameter": spans[:, 1],
         **_zernikes(moments, radii, zernike_degree),
     }

@@ -17,7 +17,7 @@ from histomine.shared.tissue.stains import unmix
 
 
 @dataclass(frozen=True)
-class Analysis:
+class TileMeasures:
     """Of the nuclei whose centroid is in the tile. `cut` flags those that run off the pixels read."""
 
     nuclei: Labels
@@ -50,9 +50,9 @@ def _summarize(measures: Measures, cut: NDArray[np.bool_]) -> dict[str, float]:
     return features
 
 
-def analyze(
+def measure_tile(
     tile: Tile, stain_vectors: Sequence[float], options: MeasureOptions, nuclei: Labels | None = None
-) -> Analysis:
+) -> TileMeasures:
     """Nuclei are outlined here unless they are given."""
     hematoxylin, eosin = unmix(tile.rgb, stain_vectors)
     stains = {"Hematoxylin": absorbed(hematoxylin), "Eosin": absorbed(eosin)}
@@ -75,4 +75,4 @@ def analyze(
     features = _summarize(measures, cut)
     for stain, image in stains.items():
         features |= measure_image((image * tile.counted)[tile.core], stain, options)
-    return Analysis(own, middles[wanted], cut, measures, features)
+    return TileMeasures(own, middles[wanted], cut, measures, features)

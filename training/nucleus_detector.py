@@ -1,4 +1,4 @@
-"""Fit the detector's weights: `python -m histomine.nuclei_desc.training FOLDER`.
+"""Fit the detector's weights: `python -m training.nucleus_detector FOLDER`.
 
 FOLDER holds images/NAME.jpg at 0.5 µm/px, and dots/NAME.txt with a row and a column for each nucleus.
 """

@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from histomine_schemas.codewords import CODEBOOK_NAME
+from histomine_schemas.codewords import codeword_names as codeword_names
 from histomine_schemas.descriptors import Recipe
 from histomine_schemas.errors import InputError
 from histomine_schemas.hdf5 import Array, Hdf5Header, read_hdf5, write_hdf5
 from histomine_schemas.header import REMAKE, Model
-
-STATISTICS = ("freq", "median_area", "max_area", "max_area_ratio", "area_skew", "compactness")
-"""A slide has the feature `<codeword name>_<statistic>` for each codeword and each of these."""
 
 PositionUnit = Literal["level0", "um"]
 
@@ -59,16 +58,35 @@ class CodebookHeader(Hdf5Header):
         "linkage": Array(
             "float64", ("merges", 4), "Ward tree as SciPy's matrix; its leaves are in order.", optional=True
         ),
+        "scale": Array(
+            "float32", ("width",), "Divides each column for the soft shares; absent is 1.", optional=True
+        ),
+        "axes": Array(
+            "float32",
+            ("axes", "width"),
+            "Leading principal axes of the training windows less their centres, both divided by /scale.",
+            optional=True,
+        ),
     }
 
     kind: Literal["codebook"] = "codebook"
     codebook_id: str = Field(default="", description="Digest of /centers. Readers compute it afresh.")
+    name: str | None = Field(
+        default=None,
+        pattern=f"^{CODEBOOK_NAME}$",
+        description="Prefix of its codewords, features and blocks.",
+    )
     recipe: Recipe
     slide_ids: list[str] = Field(default_factory=list, description="The training slides.")
     windows: int | None = Field(default=None, description="Training windows.")
     inertia: float | None = Field(default=None, description="Their total squared distance to the centres.")
     outlier_distance: float | None = Field(
         default=None, description="99% of the training windows are within this distance of their centre."
+    )
+    soft_width: float | None = Field(
+        default=None,
+        gt=0,
+        description="Their mean squared distance to the nearest centre, in units of /scale.",
     )
     k_curve: KCurve | None = Field(default=None, description="Null when K was given.")
     stability: Stability | None = None
@@ -84,11 +102,8 @@ class Codebook:
     group: NDArray[np.int32]
     share: NDArray[np.float64] | None = None
     linkage: NDArray[np.float64] | None = None
-
-
-def codeword_names(count: int) -> list[str]:
-    """C01 to C99, then C100: a row's name never depends on the size of the codebook."""
-    return [f"C{number:02d}" for number in range(1, count + 1)]
+    scale: NDArray[np.float32] | None = None
+    axes: NDArray[np.float32] | None = None
 
 
 def _identified(header: CodebookHeader, centers: NDArray[np.float32]) -> CodebookHeader:
@@ -100,6 +115,8 @@ def read_codebook(path: Path) -> Codebook:
     header, arrays = read_hdf5(path, CodebookHeader)
     if not arrays["centers"].size:
         raise InputError(path, "/centers is empty", REMAKE)
+    if "scale" in arrays and arrays["scale"].min() <= 0:
+        raise InputError(path, "/scale is not positive", REMAKE)
     arrays.setdefault("group", np.zeros(len(arrays["centers"]), np.int32))
     return Codebook(_identified(header, arrays["centers"]), **arrays)
 

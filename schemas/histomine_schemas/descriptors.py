@@ -22,7 +22,9 @@ class Recipe(Model):
 class DescriptorsHeader(Hdf5Header):
     ARRAYS: ClassVar[dict[str, Array]] = {
         "features": Array("float32", ("windows", "width"), "A descriptor per window."),
-        "coords": Array("int64", ("windows", 2), "Level-0 x, y of each window's top-left corner."),
+        "coords": Array(
+            "int64", ("windows", 2), "Level-0 x, y of each window's top-left corner.", optional=True
+        ),
     }
 
     kind: Literal["descriptors"] = "descriptors"
@@ -31,19 +33,19 @@ class DescriptorsHeader(Hdf5Header):
     layout: Literal["grid", "sample"] = Field(
         default="grid", description="`grid`: side by side over all the tissue. `sample`: random positions."
     )
-    window_level0: float = Field(gt=0, description="Side of a window in level-0 pixels.")
+    window_level0: float | None = Field(default=None, gt=0, description="Side of a window in level-0 pixels.")
     mpp_level0: float | None = Field(default=None, gt=0, description="µm per level-0 pixel.")
     origin_level0: tuple[int, int] = Field(default=(0, 0), description="The corner of the slide's bounds.")
     tissue_area_mm2: float | None = Field(default=None, ge=0)
 
 
-def read_descriptors(path: Path) -> tuple[DescriptorsHeader, NDArray[np.float32], NDArray[np.int64]]:
+def read_descriptors(path: Path) -> tuple[DescriptorsHeader, NDArray[np.float32], NDArray[np.int64] | None]:
     header, arrays = read_hdf5(path, DescriptorsHeader)
-    return header, arrays["features"], arrays["coords"]
+    return header, arrays["features"], arrays.get("coords")
 
 
 def write_descriptors(
-    path: Path, header: DescriptorsHeader, features: NDArray[np.float32], coords: NDArray[np.int64]
+    path: Path, header: DescriptorsHeader, features: NDArray[np.float32], coords: NDArray[np.int64] | None
 ) -> None:
     write_hdf5(path, header, {"features": features, "coords": coords})
 

@@ -3,7 +3,8 @@
 import h5py
 import numpy as np
 
-from histomine_schemas.codebook import STATISTICS, Codebook, CodebookHeader, write_codebook
+from histomine_schemas.codebook import Codebook, CodebookHeader, write_codebook
+from histomine_schemas.codewords import STATISTICS
 from histomine_schemas.descriptors import DescriptorsHeader, Recipe, write_descriptors
 from histomine_schemas.prep import Prep, PrepHeader, write_prep
 from histomine_schemas.slide_features import read_slide_features
@@ -28,9 +29,10 @@ def descriptor_file(path, features, coords, method="test", **fields):
 
 def headerless_file(path, features, coords, name="features", root=None, **coords_attributes):
     with h5py.File(path, "w") as file:
-        file[name], file["coords"] = features, coords
+        file[name] = features
         file.attrs.update(root or {})
-        file["coords"].attrs.update(coords_attributes)
+        if coords is not None:
+            file.create_dataset("coords", data=coords).attrs.update(coords_attributes)
     return path
 
 
@@ -52,4 +54,9 @@ def grid_coords(count, columns=20):
 
 def feature_table(path):
     """Codewords x statistics."""
-    return np.reshape(list(read_slide_features(path).values.values()), (-1, len(STATISTICS)))
+    return block(path, "codewords").reshape(-1, len(STATISTICS))
+
+
+def block(path, name):
+    features = read_slide_features(path)
+    return np.array([features.values[feature] for feature in features.header.blocks[name]])

@@ -12,10 +12,11 @@ from histomine.codebook_recode.geojson import annotations
 from histomine.codebook_recode.regions import spatial_statistics
 from histomine.shared.descriptors.grid import far_corners, neighbour_pairs
 from histomine.shared.palette import codeword_colours
-from histomine_schemas.codebook import codeword_names, read_codebook
+from histomine_schemas.codebook import read_codebook
+from histomine_schemas.codewords import codeword_names
 from histomine_schemas.label_map import read_label_map
 from histomine_schemas.slide_features import read_slide_features
-from tests.codebook.files import codebook_file, descriptor_file, feature_table, windows_of
+from tests.codebook.files import block, codebook_file, descriptor_file, feature_table, windows_of
 
 CENTERS = np.eye(4)
 label_images = arrays(np.int64, (9, 11), elements=st.integers(-1, 2), fill=st.nothing()).filter(
@@ -86,7 +87,7 @@ def test_polygons_are_valid_and_cover_exactly_their_windows(image, step):
     labels, corners = image[image >= 0], np.rint(places * step)
     cells = np.hstack([corners, far_corners(corners, step)])
     np.testing.assert_allclose(cells[:, 2:], (places + 1) * step, atol=1)
-    features = json.loads(annotations(cells, labels, np.zeros(3, int)))["features"]
+    features = json.loads(annotations(cells, labels, codeword_names(3), [(0, 0, 0)] * 3))["features"]
     shapes = [shapely.geometry.shape(feature["geometry"]) for feature in features]
     for codeword, shape in zip(np.unique(labels), shapes, strict=True):
         assert shape.is_valid
@@ -121,8 +122,8 @@ def test_outputs_name_the_slide_and_the_codebook(recode, tmp_path):
 
 def test_sampled_windows_give_frequencies_only_and_only_when_asked(recode):
     assert "--frequencies-only" in recode(["0011"], layout="sample", status=65)
-    values = read_slide_features(recode(["0011"], "--frequencies-only", layout="sample")).values
-    assert values == {"C01_freq": 0.5, "C02_freq": 0.5, "C03_freq": 0, "C04_freq": 0}
+    output = recode(["0011"], "--frequencies-only", layout="sample")
+    assert block(output, "codewords").tolist() == block(output, "pooled").tolist() == [0.5, 0.5, 0, 0]
 
 
 def test_an_output_never_replaces_an_input_or_another_output(recode, tmp_path):

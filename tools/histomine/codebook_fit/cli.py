@@ -26,7 +26,7 @@ def codebook_fit(
     Parameters
     ----------
     descriptors
-        One file per slide, from gabor-desc, TRIDENT, CLAM or STAMP.
+        One file per slide, from gabor-desc, neural-desc, TRIDENT, CLAM or STAMP.
     output
         The codebook, as HDF5.
     examples

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from histomine.shared.descriptors.gabor import describe
 from histomine.shared.descriptors.gabor_options import GaborOptions
-from histomine.shared.descriptors.reading import full_settings
+from histomine.shared.descriptors.recipes import full_settings
 from histomine.shared.descriptors.windows import grid_windows
 from histomine.shared.slides.reader import open_slide
 from histomine.shared.tissue.hematoxylin import equalized_hematoxylin

@@ -31,6 +31,10 @@ class Example:
 
 def _region_examples(path: Path, file: DescriptorFile, options: FitOptions) -> Iterator[Example]:
     """Each classified polygon, with the windows that lie inside it."""
+    if not file.has_coords:
+        raise InputError(
+            file.path, f"has no /coords, so {path.name} can't be laid on it", "use --k-range alone"
+        )
     coords, mpp = file.coords(), options.examples_mpp
     side = file.window or commonest_step(coords) or 1
     if file.unit == "um":

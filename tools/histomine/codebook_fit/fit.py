@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from histomine.codebook_fit.choose_k import by_gap, by_psi
 from histomine.codebook_fit.kmeans import kmeans
 from histomine.codebook_fit.options import DEFAULT_K, DEFAULT_K_RANGE, FitOptions
+from histomine.codebook_fit.spread import spread
 from histomine.codebook_fit.stability import stability
 from histomine.codebook_fit.training import Training, draw_training, require_distinct
 from histomine.codebook_fit.tree import ward_tree
@@ -73,27 +74,31 @@ def fit(paths: list[Path], examples: Path | None, options: FitOptions) -> Codebo
     order, linkage, group = ward_tree(centers, options.groups)
     centers = centers[order]
     labels, squared = nearest_centers(points, centers)
+    placed = np.array([file.has_coords for file in files])[slides]
     chosen = [
-        _exemplar_points(np.flatnonzero(labels == codeword), squared, slides, options.exemplars)
+        _exemplar_points(np.flatnonzero(placed & (labels == codeword)), squared, slides, options.exemplars)
         for codeword in range(k)
     ]
     stable = (
         stability(points, slides, centers, labels, options.refits, options.seed) if options.refits else None
     )
+    # Half of a Gabor descriptor's columns hold one number, which standardising would count 24 times.
+    around = spread(points, centers, labels, standardise=training.recipe.method != "gabor")
     inputs = [*thread_map(identify_by_sample, [*paths, *example_files])]
     header = CodebookHeader(
         **provenance("codebook-fit", options, inputs),
+        name=options.name,
         recipe=training.recipe,
         slide_ids=[file.slide_id for file in files],
         windows=len(points),
         inertia=float(squared.sum()),
         outlier_distance=float(np.sqrt(np.quantile(squared, 0.99))),
+        soft_width=around.soft_width or None,
         k_curve=curve,
         stability=stable,
         exemplars=_locate(training, chosen),
     )
     agreement = f"; refits agree on {stable.frequency_agreement:.0%} of the frequencies" if stable else ""
     say(f"{k} codewords from {len(points):,} windows of {len(files)} slides{agreement}.")
-    return Codebook(
-        header, centers + training.mean, group, np.bincount(labels, minlength=k) / len(labels), linkage
-    )
+    share = np.bincount(labels, minlength=k) / len(labels)
+    return Codebook(header, centers + training.mean, group, share, linkage, around.scale, around.axes)

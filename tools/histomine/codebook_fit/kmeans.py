@@ -7,13 +7,35 @@ import warnings
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import eigh
 from sklearn.cluster import KMeans, MiniBatchKMeans
 from sklearn.exceptions import ConvergenceWarning
 
 Points = NDArray[np.float32]
 
 _BATCH = 4096
-_FULL_STEPS = 10
+_FULL_STEPS, _WIDE_STEPS = 10, 3
+_SEARCH_WIDTH = 128
+_SAMPLE = 10_000
+
+
+def sample_rows(count: int) -> NDArray[np.int64]:
+    """Evenly spaced, and enough for a covariance or a mean."""
+    return np.arange(0, count, -(-count // _SAMPLE))
+
+
+def principal_axes(points: Points, count: int) -> Points:
+    """As rows, the strongest first."""
+    width = points.shape[1]
+    scatter = (points.T @ points).astype(np.float64)
+    return eigh(scatter, subset_by_index=(max(width - count, 0), width - 1))[1].T[::-1].astype(np.float32)
+
+
+def _lloyd(points: Points, centers: Points, steps: int) -> tuple[Points, float]:
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # of too few distinct points
+        # No tolerance, since scikit-learn would copy the points to work it out.
+        found = KMeans(len(centers), init=centers, max_iter=steps, tol=0).fit(points)
+    return found.cluster_centers_, float(found.inertia_)
 
 
 def kmeans(points: Points, k: int, rng: np.random.Generator) -> tuple[Points, float]:
@@ -22,6 +44,4 @@ def kmeans(points: Points, k: int, rng: np.random.Generator) -> tuple[Points, fl
     search = MiniBatchKMeans(
         k, batch_size=_BATCH, reassignment_ratio=0, compute_labels=False, random_state=rng.integers(2**32)
     )
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # of too few distinct points
-        found = KMeans(k, init=search.fit(points).cluster_centers_, max_iter=_FULL_STEPS).fit(points)
-    return found.cluster_centers_, float(found.inertia_)
+    return _lloyd(points, search.fit(points).cluster_centers_, _FULL_STEPS)

@@ -1,5 +1,6 @@
 """The options of codebook-fit."""
 
+import re
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -18,6 +19,11 @@ def _check_range(_: Any, k_range: tuple[int, int, int] | None) -> None:
         raise ValueError(f"Give LOW HIGH STEP with 2 <= LOW < HIGH <= {MAX_K} and STEP of 1 or more.")
 
 
+def _check_name(_: Any, name: str | None) -> None:
+    if name is not None and not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,31}", name):
+        raise ValueError("Give up to 32 letters, digits, - and _, starting with a letter.")
+
+
 @dataclass(frozen=True)
 class FitOptions:
     """How the codebook is learnt.
@@ -28,6 +34,8 @@ class FitOptions:
         Number of codewords. Default: 70.
     k_range
         LOW HIGH STEP: choose K in this range, by Ψ with --examples, or else by the gap statistic.
+    name
+        For a second codebook of one study: the prefix of its codewords and features.
     examples_mpp
         µm per pixel of the example images, in place of what they state.
     k_penalty
@@ -50,6 +58,7 @@ class FitOptions:
 
     k: Annotated[int | None, Parameter(name=["-k", "--codewords"], validator=Number(gte=2, lte=MAX_K))] = None
     k_range: Annotated[tuple[int, int, int] | None, Parameter(validator=_check_range)] = None
+    name: Annotated[str | None, Parameter(validator=_check_name)] = None
     examples_mpp: Positive | None = None
     k_penalty: Annotated[float, Parameter(validator=Number(gte=0, lte=100))] = 0.75
     gap_references: Annotated[int, Parameter(validator=Number(gte=2, lte=1000))] = 5

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from histomine.codebook_fit.options import FitOptions
 from histomine.shared.command.messages import progress, say
-from histomine.shared.descriptors.reading import DescriptorFile, open_descriptors, require_comparable
+from histomine.shared.descriptors.reading import DescriptorFile, open_descriptors, whole_slide_error
+from histomine.shared.descriptors.recipes import require_comparable
 from histomine_schemas.descriptors import Recipe
 from histomine_schemas.errors import InputError
 
@@ -28,16 +29,22 @@ class Training:
 
 
 def _readable(paths: list[Path]) -> Iterator[DescriptorFile]:
+    errors = []
     for path in paths:
         try:
             file = open_descriptors(path)
             if file.count:
-                file.coords()
                 deque(file.blocks(), maxlen=0)  # values are checked as they are read
+            if file.count and file.has_coords:
+                file.coords()
         except InputError as error:
-            say(f"{path} is left out: {error.cause}.")
+            errors.append(error)
         else:
             yield file
+    if len(errors) == len(paths):
+        raise errors[0]
+    for skipped in errors:
+        say(f"{skipped.path} is left out: {skipped.cause}.")
 
 
 def _open_all(paths: list[Path], skip_damaged: bool) -> list[DescriptorFile]:
@@ -54,6 +61,8 @@ def _open_all(paths: list[Path], skip_damaged: bool) -> list[DescriptorFile]:
     if not by_id:
         cause = "has no windows that can be used, nor has any other file"
         raise InputError(paths[0], cause, "give slides with tissue")
+    if all(file.count == 1 and not file.has_coords for file in by_id.values()):
+        raise whole_slide_error(by_id[min(by_id)].path)
     return [by_id[slide_id] for slide_id in sorted(by_id)]
 
 

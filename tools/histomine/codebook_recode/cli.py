@@ -26,12 +26,12 @@ def codebook_recode(
     options: Annotated[RecodeOptions, Parameter(name="*")] = DEFAULTS,
     runtime: Runtime = RUNTIME,
 ) -> None:
-    """Give each window its nearest codeword, and write the slide's six features per codeword.
+    """Give each window its nearest codeword, and write the slide's features.
 
     Parameters
     ----------
     descriptors
-        From gabor-desc, TRIDENT, CLAM or STAMP.
+        From gabor-desc, neural-desc, TRIDENT, CLAM or STAMP.
     codebook
         From codebook-fit.
     output
@@ -44,9 +44,9 @@ def codebook_recode(
     if options.frequencies_only and (label_map or geojson):
         raise UsageError("--frequencies-only gives no regions for --map or --geojson.")
     runtime.start()
-    from histomine.codebook_recode.recode import recode
+    from histomine.codebook_recode.recode import Files, recode
 
-    recode(descriptors, codebook, options, output, label_map, geojson)
+    recode(Files(descriptors, codebook, None, None, output, label_map, geojson), options)
 
 
 def main() -> int:

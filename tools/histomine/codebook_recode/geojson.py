@@ -6,14 +6,14 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from histomine.shared.palette import codeword_colours
-from histomine_schemas.codebook import codeword_names
+from histomine.shared.palette import Rgb
 
 
-def annotations(cells: NDArray[np.float64], labels: NDArray[np.intp], groups: NDArray[np.int32]) -> bytes:
+def annotations(
+    cells: NDArray[np.float64], labels: NDArray[np.intp], names: list[str], colours: list[Rgb]
+) -> bytes:
     """One feature per codeword, from each cell's left, top, right and bottom."""
     boxes = shapely.box(*cells.round(2).T)
-    names, colours = codeword_names(len(groups)), codeword_colours(groups)
     features = []
     for codeword in np.unique(labels):
         # A true union keeps holes, and regions that touch at a corner, valid.
@@ -25,4 +25,9 @@ def annotations(cells: NDArray[np.float64], labels: NDArray[np.intp], groups: ND
         }
         geometry = json.loads(shapely.to_geojson(region))
         features.append({"type": "Feature", "geometry": geometry, "properties": properties})
-    return json.dumps({"type": "FeatureCollection", "features": features}, separators=(",", ":")).encode()
+    collection = {
+        "histomine": {"kind": "codeword_regions"},
+        "type": "FeatureCollection",
+        "features": features,
+    }
+    return json.dumps(collection, separators=(",", ":")).encode()

@@ -1,0 +1,54 @@
+"""What the files of TRIDENT, CLAM and STAMP say about themselves, in attributes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import JsonValue
+
+from histomine_schemas.errors import InputError
+
+MAX_VALUE = 1e12  # squared distances must stay finite in float32
+LAYOUT = "see docs/swapping-a-stage.md for the layout"
+
+
+@dataclass(frozen=True)
+class Stated:
+    """`window_um` is stated by STAMP alone. Its positions are µm, once multiplied by `stretch`."""
+
+    settings: dict[str, JsonValue]
+    window_um: float | None
+    window_level0: float | None
+    stretch: float
+
+
+def attribute(holder: Any, name: str) -> Any:
+    """A single number or text, however it was wrapped; otherwise None."""
+    values = np.ravel(holder.attrs[name]).tolist() if name in holder.attrs else []
+    value = values[0] if len(values) == 1 else None
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return value if isinstance(value, str | int | float) and value == value else None
+
+
+def _size(path: Path, holder: Any, name: str) -> float | None:
+    value = attribute(holder, name)
+    if name in holder.attrs and not (isinstance(value, int | float) and 0 < value < MAX_VALUE):
+        raise InputError(path, f"attribute `{name}` is not a positive number", LAYOUT)
+    return None if value is None else float(value)
+
+
+def stated_by(path: Path, file: Any, features: Any, coords: Any) -> Stated:
+    """`features` and `coords` are datasets of the open `file`; `coords` may be None."""
+    window_um, stretch = _size(path, file, "tile_size_um"), 1.0
+    if window_um is None and attribute(file, "unit") == "um":  # STAMP 2.0
+        window_um = _size(path, file, "tile_size")
+    window_level0 = None if coords is None else _size(path, coords, "patch_size_level0")
+    places = [(features, "encoder"), (file, "extractor"), (file, "tile_extractor"), (file, "tile_size_px")]
+    if coords is not None:
+        places += [(coords, "overlap")]
+    if window_level0:  # CLAM's patch_size depends on the scan, TRIDENT's doesn't
+        places += [(coords, "patch_size"), (coords, "target_magnification")]
+    settings = {name: value for holder, name in places if (value := attribute(holder, name)) is not None}
+    return Stated(settings, window_um, window_level0, stretch)

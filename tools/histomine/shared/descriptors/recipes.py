@@ -1,0 +1,36 @@
+"""Which descriptors are comparable."""
+
+import math
+
+from pydantic import JsonValue
+
+from histomine.shared.descriptors.reading import DescriptorFile
+from histomine.shared.tissue.options import H_AND_E
+from histomine_schemas.descriptors import Recipe
+from histomine_schemas.errors import InputError
+
+_SAME_SIZE = 0.02  # windows of whole pixels differ a little from scanner to scanner
+
+
+def full_settings(recipe: Recipe) -> dict[str, JsonValue]:
+    """As they are compared. Gabor descriptors that state no stain vectors have the default ones."""
+    settings = dict(recipe.settings)
+    if recipe.method == "gabor":
+        settings.setdefault("stain_vectors", [*H_AND_E])
+    return settings
+
+
+def require_comparable(file: DescriptorFile, recipe: Recipe, width: int, other: str) -> None:
+    """Refuse a file whose descriptors differ in kind from those of `other`."""
+
+    def stated(recipe: Recipe, width: int) -> dict[str, JsonValue]:
+        sizes: dict[str, JsonValue] = {"width": width, "window_um": recipe.window_um}
+        return {"method": recipe.method, **sizes, **full_settings(recipe)}
+
+    expected, found = stated(recipe, width), stated(file.recipe, file.width)
+    if math.isclose(recipe.window_um or 0, file.recipe.window_um or 0, rel_tol=_SAME_SIZE):
+        del found["window_um"]
+    for name, value in found.items():
+        if value is not None and expected.get(name) not in (None, value):
+            cause = f"its descriptors have {name} = {value}, but those of {other} have {expected[name]}"
+            raise InputError(file.path, cause, "make all descriptors with one program and the same settings")

@@ -17,3 +17,10 @@ def test_products_are_partial_correlations_and_collinear_terms_cost_nothing():
 
 def test_nothing_is_left_of_a_variable_that_the_site_decides():
     assert not Adjustment(SITES, np.empty((0, 20))).unit(np.array([0.1 * SITES + 7])).any()
+
+
+def test_shuffles_stay_within_sites_and_reach_every_order():
+    sites = np.array([3, 1, 3, 0, 1, 3])
+    orders = np.array([*Adjustment(sites, np.empty((0, 6))).shuffles(200, np.random.default_rng(0))])
+    assert (sites[orders] == sites).all()
+    assert len(np.unique(orders, axis=0)) == 6 * 2

@@ -1,5 +1,6 @@
 """Taking sites and covariates out of variables, by least squares."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,3 +43,9 @@ class Adjustment:
         squares = np.vecdot(left, left)[..., None]
         left /= np.where(squares > NEGLIGIBLE * left.shape[-1], np.sqrt(squares), np.inf)
         return left
+
+    def shuffles(self, count: int, random: np.random.Generator) -> Iterator[Indices]:
+        """Orders of the patients in which each takes the place of one from the same site."""
+        places = np.argsort(np.argsort(self.sites, kind="stable"))
+        for _ in range(count):
+            yield np.lexsort([random.random(len(places)), self.sites])[places]

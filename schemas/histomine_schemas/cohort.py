@@ -119,7 +119,7 @@ class Cohort:
         if feature in self.block_by_feature:
             return self.block_by_feature[feature]
         if "codebook" in self.header.families and _CODEWORD_FEATURE.fullmatch(feature):
-            return "codebook"
+            return "codewords"
         return next((family for family in self.header.families if family != "codebook"), "table")
 
     @property

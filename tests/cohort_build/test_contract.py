@@ -78,9 +78,9 @@ def test_blocks_are_read_back(two_endpoints):
 
 def test_a_released_cohort_gets_its_blocks_from_the_names():
     cohort = read_cohort(ROOT / "tests/contracts/released/0.1.0/cohort.h5")
-    assert list(cohort.image_blocks) == ["codebook"]
+    assert list(cohort.image_blocks) == ["codewords"]
     cohort = replace(cohort, image=Block(cohort.image.values[:, :2], ["C01_freq", "mine"]))
-    assert list(cohort.image_blocks) == ["codebook", "table"]
+    assert list(cohort.image_blocks) == ["codewords", "table"]
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from histomine.shared.command.messages import progress
 from histomine.shared.command.threads import thread_map
 from histomine.shared.phrases import counted
 from histomine.shared.statistics.column_names import names_an_outcome
+from histomine.shared.tables.account import Account
 from histomine.shared.tables.cells import kept_apart, name_key
 from histomine.shared.tables.columns import columns_named
 from histomine.shared.tables.identifiers import (
@@ -20,7 +21,6 @@ from histomine.shared.tables.identifiers import (
     fullest_ids,
     id_column,
 )
-from histomine.shared.tables.ledger import Ledger
 from histomine.shared.tables.matrix import Values, read_matrix
 from histomine.shared.tables.options import TableOptions
 from histomine.shared.tables.sources import is_parquet
@@ -86,7 +86,9 @@ def _slide_file(path: Path) -> FeatureRows | None:
     return FeatureRows(path, [slide.slide_id], names, values, True, header=slide.header)
 
 
-def _feature_table(path: Path, known: Collection[str], options: TableOptions, ledger: Ledger) -> FeatureRows:
+def _feature_table(
+    path: Path, known: Collection[str], options: TableOptions, account: Account
+) -> FeatureRows:
     stated = (options.id, options.time, options.event, options.censor_time)
     label_keys = {*ID_COLUMNS, *map(name_key, filter(None, stated))}
 
@@ -94,19 +96,19 @@ def _feature_table(path: Path, known: Collection[str], options: TableOptions, le
         # An outcome among the features would predict itself.
         return name_key(name) in label_keys or names_an_outcome(name) or name.lower().startswith("metadata_")
 
-    matrix = read_matrix(path, is_label, options, ledger)
+    matrix = read_matrix(path, is_label, options, account)
     slides = columns_named(matrix.labels, SLIDE_COLUMNS)[:1]
     patients = columns_named(matrix.labels, [name_key(options.id or "patient_id"), *PATIENT_COLUMNS])[:1]
     ids = (slides + patients + [id_column(matrix.labels, known, None)])[0]
     others = (column.name for column in matrix.labels if column not in (ids, *patients) and column.name)
-    ledger.choose(f"The rows of {path.name} are identified by the column `{ids.name}`.")
-    ledger.exclude("feature", f"a column of ids, text or outcomes in {path.name}", others)
+    account.choose(f"The rows of {path.name} are identified by the column `{ids.name}`.")
+    account.exclude("feature", f"a column of ids, text or outcomes in {path.name}", others)
     if infinite := int(np.isinf(matrix.values).sum()):
-        ledger.choose(f"In {path.name}, {counted(infinite, 'infinite value')} counted as missing.")
+        account.choose(f"In {path.name}, {counted(infinite, 'infinite value')} counted as missing.")
         matrix.values[np.isinf(matrix.values)] = np.nan
     names = kept_apart([name or "unnamed" for name in matrix.names])
     if names != matrix.names:
-        ledger.choose(f"In {path.name}, columns with one name or none were kept apart as NAME#1, NAME#2.")
+        account.choose(f"In {path.name}, columns with one name or none were kept apart as NAME#1, NAME#2.")
     patient_ids = patients[0].cells if patients else None
     return FeatureRows(
         path, fullest_ids(ids, matrix.labels), tuple(names), matrix.values, bool(slides), patient_ids
@@ -124,12 +126,12 @@ def _require_one_origin(files: list[FeatureRows]) -> None:
 
 
 def read_features(
-    paths: list[Path], known: Collection[str], options: TableOptions, ledger: Ledger
+    paths: list[Path], known: Collection[str], options: TableOptions, account: Account
 ) -> list[FeatureRows]:
     """Our families in name order, then other tables. `known` holds the ids of the slide sheet."""
     slide_files = list(progress(thread_map(_slide_file, paths), "Reading features", len(paths)))
     files = [
-        file or _feature_table(path, known, options, ledger)
+        file or _feature_table(path, known, options, account)
         for path, file in zip(paths, slide_files, strict=True)
     ]
     _require_one_origin(files)

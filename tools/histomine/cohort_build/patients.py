@@ -11,9 +11,9 @@ import pandas as pd
 
 from histomine.cohort_build.feature_files import FeatureRows
 from histomine.shared.phrases import listing
+from histomine.shared.tables.account import Account
 from histomine.shared.tables.cells import clean
 from histomine.shared.tables.identifiers import NORMAL_TISSUE, is_normal, patient_of, sample_type
-from histomine.shared.tables.ledger import Ledger
 from histomine.shared.tables.matrix import Values
 from histomine.shared.tables.slide_sheet import SlideRow, slide_id_of
 from histomine.shared.tables.study import analysis_slides
@@ -55,8 +55,8 @@ class SlideTable:
 class _Placement:
     """Finds the unit of each row, and keeps the ids of rows that have none."""
 
-    def __init__(self, sheet: Sequence[SlideRow] | None, ledger: Ledger) -> None:
-        self.kept = {row.slide_id: row.patient_id for row in analysis_slides(sheet, ledger)} if sheet else {}
+    def __init__(self, sheet: Sequence[SlideRow] | None, account: Account) -> None:
+        self.kept = {row.slide_id: row.patient_id for row in analysis_slides(sheet, account)} if sheet else {}
         self.kept_patients = set(self.kept.values())
         self.all_patients = {row.patient_id for row in sheet or ()}
         # Other programs name a slide after its file, whatever its id in the sheet.
@@ -128,8 +128,8 @@ def _side_by_side(files: list[FeatureRows], placed: list[dict[int, Unit]]) -> pd
     return pd.concat(frames).groupby(level=Unit._fields).first()
 
 
-def slide_table(files: list[FeatureRows], sheet: Sequence[SlideRow] | None, ledger: Ledger) -> SlideTable:
-    placement = _Placement(sheet, ledger)
+def slide_table(files: list[FeatureRows], sheet: Sequence[SlideRow] | None, account: Account) -> SlideTable:
+    placement = _Placement(sheet, account)
     placed = [dict(placement.units(file)) for file in files]
     units = {unit for rows in placed for unit in rows.values()}
     if not units:
@@ -138,14 +138,14 @@ def slide_table(files: list[FeatureRows], sheet: Sequence[SlideRow] | None, ledg
         raise InputError(files[0].path, cause, "give the slide sheet that has these ids, in the analysis set")
     _require_one_maker(files)
     for reason, ids in sorted(placement.left_out.items()):
-        ledger.exclude("slide", reason, ids)
+        account.exclude("slide", reason, ids)
     covered = {unit.slide for unit in units}
     whole = {unit.patient for unit in units if not unit.slide}
     lacking = (
         slide for slide, patient in placement.kept.items() if slide not in covered and patient not in whole
     )
-    ledger.exclude("slide", "in the slide sheet, but has no features", lacking)
-    ledger.exclude(
+    account.exclude("slide", "in the slide sheet, but has no features", lacking)
+    account.exclude(
         "patient", "no slide with features", placement.kept_patients - {unit.patient for unit in units}
     )
     areas = {
@@ -158,5 +158,5 @@ def slide_table(files: list[FeatureRows], sheet: Sequence[SlideRow] | None, ledg
     table = SlideTable(values, pd.Series([areas.get(unit) for unit in values.index], values.index, float))
     several = {unit.patient for unit in units if unit.repeat}
     if several := several | {patient for patient, own in table.slides().items() if len(own) > 1}:
-        ledger.choose(f"The several slides of {len(several)} of the patients were averaged.")
+        account.choose(f"The several slides of {len(several)} of the patients were averaged.")
     return table

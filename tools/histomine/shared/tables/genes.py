@@ -4,9 +4,9 @@ import re
 from collections import Counter
 
 from histomine.shared.phrases import counted, listing
+from histomine.shared.tables.account import Account
 from histomine.shared.tables.cells import is_missing, kept_apart
 from histomine.shared.tables.columns import Column, columns_named
-from histomine.shared.tables.ledger import Ledger
 
 # As `name_key` gives them, the most readable first.
 GENE_COLUMNS = (
@@ -33,10 +33,10 @@ def gene_labels(labels: list[Column]) -> list[str]:
     return names
 
 
-def unique_gene_names(names: list[str], ledger: Ledger) -> list[str]:
+def unique_gene_names(names: list[str], account: Account) -> list[str]:
     """Odd names are reported and kept apart, never merged or mended."""
     if any(map(_WITH_ENTREZ.fullmatch, names)):
-        ledger.choose("Gene names such as `TP53|7157` were shortened to their symbol.")
+        account.choose("Gene names such as `TP53|7157` were shortened to their symbol.")
         names = [found[1] if (found := _WITH_ENTREZ.fullmatch(name)) else name for name in names]
     names = [name or "unnamed" for name in names]
     oddities = {
@@ -50,5 +50,5 @@ def unique_gene_names(names: list[str], ledger: Ledger) -> list[str]:
     }
     for oddity, found_names in oddities.items():
         if found_names:
-            ledger.choose(f"{counted(len(found_names), 'gene name')} {oddity}: {listing(found_names, 12)}.")
+            account.choose(f"{counted(len(found_names), 'gene name')} {oddity}: {listing(found_names, 12)}.")
     return kept_apart(names)

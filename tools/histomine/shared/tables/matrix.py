@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,13 +26,6 @@ class Matrix:
     names: list[str]
     values: Values
     """Rows x names; NaN when missing."""
-
-
-def as_array(batches: list[Any]) -> Values:
-    # By way of tensors, since pyarrow's `to_numpy` imports pandas.
-    return np.concatenate(
-        [np.asarray(batch.to_tensor(null_to_nan=True)) for batch in batches], dtype=np.float64
-    )
 
 
 def _label_columns(table: Table) -> set[int]:

@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 RSCRIPT := .tools/r/bin/Rscript
 
-.PHONY: install demo test lint format schemas lock r bench calibration
+.PHONY: install demo test lint format schemas workflow lock r bench calibration
 
 install: $(INSTALLED)
 
@@ -35,6 +35,9 @@ format: $(INSTALLED)
 
 schemas: $(INSTALLED)
 	$(BIN)/python -m histomine_schemas.json_schema schemas/json
+
+workflow: $(INSTALLED)
+	$(BIN)/python -m histomine.orchestration.workflow.modules nextflow
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

@@ -10,6 +10,14 @@ COPY requirements.lock pyproject.toml containers/install-group /recipe/
 RUN sed -i -n '/^\[dependency-groups\]/,/^\[tool/p' /recipe/pyproject.toml
 
 
+# mahotas publishes no wheel for Arm. There it is compiled here, so that no image holds a compiler.
+FROM ${BASE} AS wheels
+COPY requirements.lock /
+RUN mkdir /wheels && if [ "$(uname -m)" != x86_64 ]; then \
+        apt-get update && apt-get install -y --no-install-recommends g++ \
+        && python -m venv /build && /build/bin/pip wheel --no-deps -c /requirements.lock -w /wheels mahotas; fi
+
+
 FROM ${BASE} AS core
 # Nextflow needs ps. Slim images ship no bytecode, and a read-only container could keep none.
 RUN command -v ps >/dev/null || { apt-get update && apt-get install -y --no-install-recommends procps \
@@ -21,6 +29,7 @@ ENV PATH=/opt/histomine/bin:${PATH} LANG=C.UTF-8
 ARG PIP_NO_INDEX=0
 ARG PIP_FIND_LINKS=
 COPY --from=recipe /recipe /opt/histomine/recipe
+COPY --from=wheels /wheels /opt/histomine/recipe/wheels
 RUN pip install --quiet --no-cache-dir --constraint /opt/histomine/recipe/requirements.lock --upgrade pip \
     && /opt/histomine/recipe/install-group core
 
@@ -40,11 +49,13 @@ ARG PIP_FIND_LINKS=
 ARG TOOL=histomine
 RUN /opt/histomine/recipe/install-group "${TOOL}" && pip uninstall --quiet --yes setuptools pip
 COPY --from=code /layer/opt/histomine /opt/histomine
+# numba's machine code is made for the baseline CPU, and read from a root that can't be written.
+ENV NUMBA_CPU_NAME=generic NUMBA_CACHE_LOCATOR_CLASSES=histomine.shared.command.compiled.ReadOnlyLocator
 # A tool's warm_up module makes the caches that it would otherwise make at its first start.
 # The other tools' commands go, since their libraries are not here.
 RUN package=$(echo "${TOOL}" | tr - _) \
     && if [ -n "$(find /opt/histomine -path "*/histomine/$package/warm_up.py")" ]; then \
         python -m "histomine.$package.warm_up"; fi \
-    && grep -rl '^from histomine\..*\.cli import' /opt/histomine/bin | grep -v "/${TOOL}$" | xargs rm
+    && grep -rl '^from histomine\..*\.cli import' /opt/histomine/bin | grep -Ev "/(histomine|${TOOL})$" | xargs rm
 LABEL org.opencontainers.image.title="histomine: ${TOOL}" org.opencontainers.image.licenses=MIT
 CMD ["bash"]

@@ -3,8 +3,7 @@
 
 ENGINE ?= $(shell docker info >/dev/null 2>&1 && echo docker || echo podman)
 REGISTRY ?= localhost/histomine
-IMAGES ?= histomine wsi-prep gabor-desc codebook-fit codebook-recode nuclei-desc cohort-build \
-	assoc-stats survival-model cond-test cohort-report
+IMAGES ?= $(shell sed -n 's/^\([a-z-]*\) = "histomine\..*:main"$$/\1/p' pyproject.toml)
 BUILD_FLAGS ?=
 APPTAINER ?= apptainer
 SIF_DIR ?= sif

@@ -2,33 +2,33 @@
 
 // `histomine run` for clusters and clouds. See docs/clusters.md.
 
-include { SIMULATE       } from './modules/local/simulate'
-include { PLAN_STUDY     } from './subworkflows/local/plan'
-include { SLIDE_FEATURES } from './subworkflows/local/features'
-include { STATISTICS     } from './subworkflows/local/statistics'
-include { COHORT_REPORT  } from './modules/local/cohort_report'
-include { at             } from './functions/files'
+include { SIMULATE   } from './modules/local/simulate'
+include { PLAN_STUDY } from './subworkflows/local/plan'
+include { TOOLS      } from './subworkflows/local/tools'
+include { FINISH     } from './modules/local/finish'
+include { at; readJson } from './functions/files'
 include { commandLineFault; isSet; studyOptions; usage; wholeNumber } from './functions/options'
-include { allRefused; failures; foldersOf; gathered; given; madeBy; parts; step } from './functions/parts'
-include { finish         } from './functions/results'
+include { finishRequest; locked; publish } from './functions/results'
 
 def simulatedFiles(study) {
     [slides: 'slides.csv', clinical: 'clinical.csv', expression: 'expression.csv', signature: 'signature.txt']
         .collectEntries { option, name -> [option, study.resolve(name).toUriString()] }
 }
 
-def checked(run) {
-    def hasCodebook = run.files.codebook || madeBy(run.parts, ['codebook-fit'])
-    def why = hasCodebook ? allRefused(run.slides, run.parts) : null
-    if (why) {
-        error("No slide gave features; ${why}")
+def holding(plan, outdir, locks) {
+    locks.add(locked(outdir))
+    if (!locks[0]) {
+        error("${outdir.toUriString()}: is being written by another run; wait for it, or choose another folder")
     }
-    run.parts
+    plan
 }
 
-// Descriptors are large, and the report reads none.
-def isShown(part) {
-    part.tool != 'gabor-desc' || failures([part])
+def finished(answer, folders, outdir) {
+    if (answer.refusal) {
+        error(answer.refusal)
+    }
+    publish(answer, folders, outdir)
+    answer.lines.findAll { _line -> !isSet('quiet') }.each { line -> log.info(line) }
 }
 
 workflow {
@@ -45,24 +45,18 @@ workflow {
     options = params.containsKey('simulate') && !named.slides && !named.features
         ? SIMULATE(wholeNumber('simulate')).map { study -> simulatedFiles(study) + named }
         : channel.value(named)
-    plans = PLAN_STUDY(options)
+    def state = [locks: [], outdir: at(params.outdir), isReal: !workflow.stubRun]
+    plans = PLAN_STUDY(options).map { plan -> holding(plan, state.outdir, state.locks) }
 
-    slideParts = SLIDE_FEATURES(plans)
-    cohortParts = STATISTICS(plans, gathered(plans, slideParts).map { run -> checked(run) })
-    shown = slideParts.mix(cohortParts)
-    COHORT_REPORT(
-        gathered(plans, shown).map { run -> foldersOf(run.parts.findAll { part -> isShown(part) }) },
-        plans.map { plan -> plan.document },
-        given(plans, 'codebook'),
-        step(plans, 'cohort-report'),
+    // Nothing reaches the results folder until every task is done, so it never holds a mix of two runs.
+    FINISH(
+        TOOLS(plans)
+            .toList()
+            .map { pairs -> [folders: pairs.collectEntries()] }
+            .combine(plans)
+            .filter { done, plan -> state.isReal && done.folders.size() == plan.tasks.size() }
+            .map { done, plan -> [done.folders, finishRequest(plan, done.folders, state.outdir)] }
     )
-
-    def state = [plans: [], parts: [].asSynchronized(), outdir: at(params.outdir), quiet: isSet('quiet'), run: workflow]
-    plans.subscribe { plan -> state.plans.add(plan) }
-    shown.mix(parts(COHORT_REPORT.out)).subscribe { part -> state.parts.add(part) }
-    workflow.onComplete {
-        if (state.plans && !state.run.stubRun) {
-            finish(state.plans[0], state.parts, state.outdir, state.run.success).findAll { _line -> !state.quiet }.each { line -> log.info(line) }
-        }
-    }
+    FINISH.out.map { folders, path -> finished(readJson(path), folders, state.outdir) }
+    workflow.onComplete { state.locks.clear() }
 }

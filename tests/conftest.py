@@ -62,10 +62,8 @@ class Finished:
 
 def call(tool, *arguments):
     """Run a command in this process, which spares its start-up, and return the exit status."""
-    module = (
-        "histomine.orchestration.cli" if tool == "histomine" else f"histomine.{tool.replace('-', '_')}.cli"
-    )
-    return run_app(import_module(module).app, [str(argument) for argument in arguments])
+    package = "orchestration" if tool == "histomine" else tool.replace("-", "_")
+    return run_app(import_module(f"histomine.{package}.cli").app, [str(argument) for argument in arguments])
 
 
 @pytest.fixture

@@ -1,7 +1,13 @@
 // The user's files. The engine alone looks at them, since a task may run in a container or far from the storage.
 
+include { fileOptions } from './names'
+
 def at(address) {
     file(address.toString(), glob: false)
+}
+
+def readJson(path) {
+    new groovy.json.JsonSlurperClassic().parseText(path.getText('UTF-8'))
 }
 
 def real(path) {
@@ -28,10 +34,8 @@ def matches(pattern) {
 
 // The files that options name, as lists. A folder is made real so that `..` in a sheet leads where it should.
 def studyFiles(options) {
-    def named = options.subMap(['slides', 'clinical', 'expression', 'signature', 'codebook', 'examples'])
-    def found = named.collectEntries { name, value -> [name, [value].flatten().collect { address -> at(address) }] }
-    if (options.features) {
-        found.features = [options.features].flatten().collectMany { pattern -> (at(pattern).exists() ? [] : matches(pattern)) ?: [at(pattern)] }
+    def found = options.subMap(fileOptions()).collectEntries { name, value ->
+        [name, [value].flatten().collectMany { pattern -> (at(pattern).exists() ? [] : matches(pattern)) ?: [at(pattern)] }]
     }
     found.collectEntries { name, paths ->
         [name, paths.collect { path -> path.scheme == 'file' && path.parent ? real(path.parent).resolve(path.name) : path }]

@@ -1,4 +1,4 @@
-"""Outputs appear whole or not at all."""
+"""Outputs appear whole or not at all, and replace nothing but an earlier output of their kind."""
 
 import os
 import shutil
@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from histomine_schemas.errors import OutputError
+from histomine_schemas.recognition import kind_of
 
 
 def _beside(path: Path) -> Path:
@@ -14,7 +15,7 @@ def _beside(path: Path) -> Path:
 
 
 @contextmanager
-def _as_output_error(path: Path) -> Iterator[None]:
+def as_output_error(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -22,40 +23,58 @@ def _as_output_error(path: Path) -> Iterator[None]:
         raise OutputError(path, cause, "choose a writable place with free space") from error
 
 
-def write_bytes(path: Path, content: bytes | memoryview) -> None:
-    """Write beside `path`, then rename. Missing parent folders are made."""
-    with _as_output_error(path):
+def require_replaceable(path: Path, replacement: Path | None = None) -> None:
+    """Refuse unless `path` is absent, empty, or an output of ours of the replacement's kind."""
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        return
+    kind, remedy = kind_of(path), "name another output, or delete it first"
+    if not kind:
+        raise OutputError(path, "is not an earlier output of histomine, so it stays", remedy)
+    if replacement and kind != kind_of(replacement):
+        raise OutputError(path, f"is an output of another kind, `{kind}`, so it stays", remedy)
+
+
+def write_bytes(path: Path, content: bytes | memoryview, *, vouched_for: bool = False) -> None:
+    """Write beside `path`, then rename. Missing parent folders are made.
+
+    `vouched_for` says that the caller knows any file there to be its own.
+    """
+    with as_output_error(path):
         if path.exists() and not path.is_file():
             raise OSError("it is not a regular file")
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = _beside(path)
         try:
             partial.write_bytes(content)
+            if not vouched_for:
+                require_replaceable(path, partial)
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
 
 
 @contextmanager
-def output_folder(folder: Path, *, owned: tuple[str, ...]) -> Iterator[Path]:
-    """Yield a scratch folder whose entries move into `folder` once all are written.
+def output_folder(folder: Path, *, owned: tuple[str, ...], vouched_for: bool = False) -> Iterator[Path]:
+    """Yield a scratch folder whose files move into `folder` once all are written.
 
-    `owned` names every entry that the tool can write. Those of an earlier run are removed first, so
+    `owned` names every file that the tool can write. Those of an earlier run are removed first, so
     two runs never mix; other files in `folder` stay. They move in the order given: put the summary last.
     """
     scratch = _beside(folder / "scratch")
     made_here = not folder.exists()
-    with _as_output_error(folder):
+    with as_output_error(folder):
         scratch.mkdir(parents=True)
     try:
         yield scratch
-        with _as_output_error(folder):
+        with as_output_error(folder):
+            written = sorted(scratch.iterdir(), key=lambda file: owned.index(file.name))
+            for file in [] if vouched_for else written:
+                require_replaceable(folder / file.name, file)
             for name in reversed(owned):
-                if (folder / name).is_dir() and not (folder / name).is_symlink():
-                    shutil.rmtree(folder / name)
-                (folder / name).unlink(missing_ok=True)
-            for entry in sorted(scratch.iterdir(), key=lambda entry: owned.index(entry.name)):
-                entry.rename(folder / entry.name)
+                if vouched_for or kind_of(folder / name):
+                    (folder / name).unlink(missing_ok=True)
+            for file in written:
+                file.replace(folder / file.name)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
         if made_here:

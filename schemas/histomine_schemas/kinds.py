@@ -6,9 +6,9 @@ from pathlib import Path
 from pkgutil import iter_modules
 
 import histomine_schemas
-from histomine_schemas import hdf5, parquet
 from histomine_schemas.errors import InputError
-from histomine_schemas.header import Header, header_fields, parse_header, require_file
+from histomine_schemas.header import Header, header_fields, parse_header
+from histomine_schemas.recognition import header_text
 
 Reader = Callable[[Path], object]
 
@@ -21,26 +21,11 @@ def all_kinds() -> dict[type[Header], Reader]:
     return {model: reader for module in modules for model, reader in getattr(module, "READERS", {}).items()}
 
 
-def _header_text(path: Path) -> str | bytes | None:
-    require_file(path)
-    with path.open("rb") as stream:
-        start = stream.read(4)
-    if start == b"\x89HDF":
-        with hdf5.open_hdf5(path) as file:
-            return hdf5.header_text(file)
-    if start == b"PAR1":
-        with parquet.open_parquet(path) as file:
-            return parquet.header_text(file)
-    if start.lstrip().startswith(b"{"):
-        return path.read_bytes()
-    raise InputError(path, "is not an HDF5, Parquet or JSON file", "give a file that a histomine tool wrote")
-
-
 def validate(path: Path) -> Header:
     """Read the whole file as the kind that it declares, and return its header."""
     if any(part.startswith(".histomine-") for part in path.parts[-2:]):
         raise InputError(path, "was left by a tool that was stopped while writing", "delete it")
-    text = _header_text(path)
+    text = header_text(path)
     kind = header_fields(path, text)["kind"]
     for model, reader in all_kinds().items():
         if model.kind_name() == kind:

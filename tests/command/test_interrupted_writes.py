@@ -73,6 +73,6 @@ def test_a_kill_then_a_rerun_then_a_full_disk(folder, job, tmp_path_factory):
 def test_a_folder_drops_an_earlier_runs_files_and_keeps_the_users(tmp_path):
     for name in ("old", "notes"):
         (tmp_path / name).write_text("before")
-    with output_folder(tmp_path, owned=("old", "new")) as scratch:
+    with output_folder(tmp_path, owned=("old", "new"), vouched_for=True) as scratch:
         (scratch / "new").write_text("after")
     assert sorted(file.name for file in tmp_path.iterdir()) == ["new", "notes"]

@@ -1,6 +1,7 @@
 """Each image holds the libraries that its tool imports, and no others."""
 
 import re
+import subprocess
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
@@ -42,7 +43,9 @@ def imported_by():
 
     def libraries(command):
         package = COMMANDS[command].removesuffix(".cli")
-        roots = {COMMANDS[command], f"{package}.warm_up"} & graph.modules
+        roots = {
+            f"{package}.{name}" for name in ("cli", "warm_up", "stage", "study_commands")
+        } & graph.modules
         modules = {module for root in roots for module in graph.find_upstream_modules(root)}
         foreign = {name for name in modules if not name.startswith("histomine")} - sys.stdlib_module_names
         names = {name_of(distributions[module][0]) for module in foreign}
@@ -63,13 +66,10 @@ def test_the_lock_pins_every_library_of_every_image():
 
 
 def test_make_builds_an_image_for_every_command():
-    (images,) = re.findall(
-        r"^IMAGES \?= ((?:.*\\\n)*.*)", (ROOT / "containers/containers.mk").read_text(), re.M
-    )
-    assert set(images.replace("\\", "").split()) == set(COMMANDS)
+    said = subprocess.check_output(["make", "--dry-run", "containers"], cwd=ROOT, text=True)
+    assert set(re.findall(r"TOOL=(\S+)", said)) == set(COMMANDS)
 
 
-def test_the_workflow_asks_for_images_of_this_version():
-    assert (
-        re.search(r"\bversion += '(.*)'", (ROOT / "nextflow/nextflow.config").read_text())[1] == __version__
-    )
+@pytest.mark.parametrize("file", ["nextflow.config", "functions/images.nf"])
+def test_the_workflow_asks_for_images_of_this_version(file):
+    assert re.search(r"\bversion += '(.*)'", (ROOT / "nextflow" / file).read_text())[1] == __version__

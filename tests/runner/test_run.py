@@ -46,7 +46,7 @@ def redone(study, cli):
         return {
             file.name: file.stat().st_mtime_ns
             for file in files
-            if file.parent.name not in ("report", "superseded")
+            if file.parent.name not in ("report", "superseded", "altered")
         }
 
     def run(*arguments):
@@ -83,6 +83,7 @@ def test_a_changed_option_redoes_only_its_tool(redone):
 def test_a_damaged_result_is_made_again_and_its_followers_are_spared(study, redone):
     (study / "out/slides/S003.desc.h5").write_bytes(b"damaged")
     assert redone(*WHOLE) == {"S003.desc.h5"}
+    assert (study / "out/altered/slides/S003.desc.h5").read_bytes() == b"damaged"
 
 
 def test_a_slide_gone_bad_is_listed_and_its_old_results_are_set_aside(study, cli):

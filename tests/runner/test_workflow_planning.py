@@ -5,10 +5,13 @@ import json
 
 import pytest
 
-from histomine.orchestration.runner.named_options import study_from
+from histomine.orchestration.workflow.modules import generated_files
+from histomine.orchestration.workflow.named_options import options_from
 from histomine_schemas.errors import UsageError
 from histomine_schemas.failure import read_failure
+from tests.conftest import ROOT
 
+ENGINE = {"launch_folder": "/launch", "batch_size": 40}
 FILE, FOLDER = {"kind": "file"}, {"kind": "folder"}
 
 
@@ -23,11 +26,12 @@ def ask(cli, tmp_path):
     def run(address, lines, seen):
         (tmp_path / "staged").write_text("\n".join(lines))
         staged = {address: str(tmp_path / "staged")} if lines else {}
+        (tmp_path / "answer.json").unlink(missing_ok=True)
         request = {"options": {"slides": [address]}, "home": "/home/me", "staged": staged, "seen": seen}
-        (tmp_path / "request.json").write_text(json.dumps(request))
+        (tmp_path / "request.json").write_text(json.dumps(ENGINE | request))
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("HOME", "/")
-            cli("histomine", "plan", "--request", tmp_path / "request.json", "-o", tmp_path / "answer.json")
+            cli("histomine", "workflow", "plan", tmp_path / "request.json", "-o", tmp_path / "answer.json")
         return json.loads((tmp_path / "answer.json").read_text())
 
     return run
@@ -90,8 +94,8 @@ def test_the_sketch_is_never_written_into_a_staged_folder(cli, tmp_path):
         "staged": {"/data/examples": str(tmp_path / "examples")},
         "seen": {"/data/a.svs": FILE, "/data/examples/deep/b.geojson": FILE},
     }
-    (tmp_path / "request.json").write_text(json.dumps(request))
-    cli("histomine", "plan", "--request", tmp_path / "request.json", "-o", tmp_path / "answer.json")
+    (tmp_path / "request.json").write_text(json.dumps(ENGINE | request))
+    cli("histomine", "workflow", "plan", tmp_path / "request.json", "-o", tmp_path / "answer.json")
     assert files_by_slide(json.loads((tmp_path / "answer.json").read_text())) == {"a": ["/data/a.svs"]}
     assert not list((tmp_path / "examples").iterdir())
 
@@ -116,9 +120,9 @@ def test_the_sketch_is_never_written_into_a_staged_folder(cli, tmp_path):
     ],
 )
 def test_options_mean_the_same_as_text_or_typed(options):
-    study = study_from(options)
-    assert (study.images.k_range, study.statistics.covariates) == ((10, 30, 5), ("age", "t stage"))
-    assert (study.images.no_nuclei, study.tables.no_outcome, study.tables.id) == (True, False, "-1")
+    study = options_from(options)
+    assert (study["k_range"], study["covariates"]) == ((10, 30, 5), ("age", "t stage"))
+    assert (study["no_nuclei"], "no_outcome" in study, study["id"]) == (True, False, "-1")
 
 
 @pytest.mark.parametrize(
@@ -126,19 +130,34 @@ def test_options_mean_the_same_as_text_or_typed(options):
 )
 def test_a_wrong_option_is_refused(options):
     with pytest.raises(UsageError):
-        study_from(options)
+        options_from(options)
 
 
-@pytest.mark.parametrize(("record", "status"), [("results/slides/a.failed.json", 0), (None, 65)])
+@pytest.mark.parametrize(("record", "status"), [("slides/a.failed.json", 0), (None, 65)])
 def test_a_refusal_fails_a_task_unless_it_is_to_be_recorded(record, status, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "earlier/slides").mkdir(parents=True)
-    (tmp_path / "earlier/slides/a.prep.h5").write_text("not HDF5")
-    call = {
-        "argv": ["gabor-desc", "inputs/slides/a.prep.h5", "-o", "results/a.h5"],
-        "slide_id": "a",
-        "record": record,
-    }
-    (tmp_path / "task.json").write_text(json.dumps({"earlier": ["earlier"], "links": {}, "calls": [call]}))
-    said = cli("histomine", "run", "--task", "task.json", "-o", "results", status=status).stderr
-    assert "HDF5" in (read_failure(tmp_path / record).reason if record else said)
+    (tmp_path / "a.prep.h5").write_text("not HDF5")
+    job = {"tool": "gabor-desc", "arguments": ["a.prep.h5", "-o", "results/a.h5"], "record": record}
+    (tmp_path / "jobs.json").write_text(json.dumps({"jobs": [job]}))
+    said = cli("histomine", "workflow", "perform", "jobs.json", "-o", "results", status=status).stderr
+    assert "HDF5" in (read_failure(tmp_path / "results" / record).reason if record else said)
+
+
+def test_the_generated_files_are_up_to_date():
+    stale = [
+        name for name, text in generated_files().items() if (ROOT / "nextflow" / name).read_text() != text
+    ]
+    assert not stale, "run `make workflow`"
+    by_hand = {f"modules/local/{name}.nf" for name in ("plan", "finish", "simulate")}
+    modules = {f"modules/local/{file.name}" for file in ROOT.glob("nextflow/modules/local/*")}
+    assert modules - by_hand <= generated_files().keys()
+
+
+def test_a_new_slide_changes_one_batch_of_each_slide_tool(ask):
+    def texts(count):
+        seen = {"/s": FOLDER} | {f"/s/{number}.svs": FILE for number in range(count)}
+        return {task["name"]: task["text"] for task in ask("/s", [], seen)["tasks"] if " " in task["name"]}
+
+    before, after = texts(100), texts(101)
+    changed = {name.split()[1] for name in after if after[name] != before.get(name)}
+    assert len(changed) == 1 < len({name.split()[1] for name in after})

@@ -36,7 +36,7 @@ def write_regions(path, **spans):
 
 def files_under(folder):
     names = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
-    return {name for name in names if not name.startswith((".ledger/", "superseded/"))}
+    return {name for name in names if not name.startswith((".ledger/", "superseded/", "altered/"))}
 
 
 def assert_same_results(folder, reference):

@@ -5,7 +5,7 @@ import pytest
 from tests.workflow.conftest import files_under
 from tests.workflow.engine import STRICT, run_workflow
 
-PLANNING = {"READ_SHEET": 1, "PLAN": 1}
+PLANNING = {"READ_SHEET": 1, "PLAN": 1, "FINISH": 1}
 STATISTICS = {"COHORT_BUILD": 1, "ASSOC_STATS": 1, "SURVIVAL_MODEL": 1, "COHORT_REPORT": 1}
 
 

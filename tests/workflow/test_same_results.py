@@ -26,7 +26,7 @@ def test_the_strict_parser_with_each_step_in_its_own_podman_container(reference,
     )
     assert_same_results(run.results, reference)
     for task in run.tasks:
-        is_planning = task["process"] in ("SIMULATE", "READ_SHEET", "PLAN")
+        is_planning = task["process"] in ("SIMULATE", "READ_SHEET", "PLAN", "FINISH")
         tool = "histomine" if is_planning else task["process"].lower().replace("_", "-")
         assert task["container"] == f"{REGISTRY}/{tool}:{__version__}"
     assert len({task["container"] for task in run.tasks}) == 11
@@ -64,7 +64,14 @@ def test_starting_from_feature_tables(study, reference, tmp_path):
         tmp_path / "run", "--features", f"{reference}/slides/*.features.parquet", *options, engine=STRICT
     )
     assert_same_results(run.results, expected)
-    assert set(run.executed()) == {"READ_SHEET", "PLAN", "COHORT_BUILD", "ASSOC_STATS", "COHORT_REPORT"}
+    assert set(run.executed()) == {
+        "READ_SHEET",
+        "PLAN",
+        "FINISH",
+        "COHORT_BUILD",
+        "ASSOC_STATS",
+        "COHORT_REPORT",
+    }
 
 
 def test_another_programs_descriptors_with_k_chosen_from_examples(reference, tmp_path):

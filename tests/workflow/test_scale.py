@@ -8,7 +8,6 @@ from tests.workflow.engine import OLD, ROOT, STRICT, nextflow, run_workflow
 
 SLIDES = 2000
 LONGEST_ARGUMENT = 128 * 1024  # Linux's limit on one argument, and so on the text of `bash -c`
-LONGEST_COMMAND = 2 * 1024 * 1024  # its usual limit on all the arguments together
 LONGEST_JOB_SCRIPT = 1024 * 1024  # a quarter of Slurm's max_script_size
 
 
@@ -34,15 +33,10 @@ def test_a_stub_run_of_2000_slides_fits_a_cluster(tmp_path):
         assert (folder / ".command.run").stat().st_size < LONGEST_JOB_SCRIPT
         for script in folder.glob(".command.*"):
             assert max(map(len, script.read_bytes().splitlines()), default=0) < LONGEST_ARGUMENT
-        calls = (
-            json.loads((folder / "task.json").read_text())["calls"]
-            if task["process"] not in ("READ_SHEET", "PLAN")
-            else []
-        )
-        assert all(sum(len(word) + 9 for word in call["argv"]) < LONGEST_COMMAND / 2 for call in calls)
         if task["process"] == "WSI_PREP":
-            assert len(calls) <= 40
-            prepared += [call["slide_id"] for call in calls]
+            jobs = json.loads((folder / "jobs.json").read_text())["jobs"]
+            assert len(jobs) <= 40
+            prepared += [job["slide_id"] for job in jobs]
     assert len(prepared) == len(set(prepared)) == SLIDES
 
 

@@ -1,24 +1,27 @@
-include { image; perform; pretend; cohortCall; optional } from '../../functions/task'
+// Made by `make workflow` from the tools' stage.py files.
+// Example: assoc-stats cohort.h5 -o assoc --signature genes.txt
+// `jobs` lists the command lines; docs/clusters.md shows how to write one for another pipeline.
 
-def work(cohort, signature, step) {
-    [calls: [cohortCall(step, [cohort] + optional('--signature', signature), 'assoc', step.tool)]]
-}
+include { image } from '../../functions/images'
 
 process ASSOC_STATS {
+    tag "${task_name}"
     label 'whole_cohort'
     container { image('assoc-stats') }
 
     input:
-    path cohort
-    path signature, stageAs: 'signature/*', arity: '0..*'
-    val step
+    tuple val(task_name), path(jobs, stageAs: 'jobs.json'), path(earlier, stageAs: 'earlier/results?', arity: '0..*'), path(files, stageAs: 'staged/file?', arity: '0..*')
 
     output:
-    tuple val(step), path('results/**', hidden: true, arity: '1..*')
+    tuple val(task_name), path('results')
 
     script:
-    perform(work(cohort, signature, step), task.cpus)
+    """
+    histomine workflow perform jobs.json --threads ${task.cpus} -o results
+    """
 
     stub:
-    pretend(work(cohort, signature, step))
+    """
+    mkdir results
+    """
 }

@@ -1,29 +1,27 @@
-include { image; perform; pretend; cohortCall; optional; slideFile; slideLinks } from '../../functions/task'
+// Made by `make workflow` from the tools' stage.py files.
+// Example: codebook-fit slides/*.desc.h5 -o codebook.h5 -k 70
+// `jobs` lists the command lines; docs/clusters.md shows how to write one for another pipeline.
 
-def work(slides, earlier, files, examples, step) {
-    def descriptors = slides.collect { slide -> slideFile('inputs', slide, 'desc.h5') }
-    [
-        earlier: earlier,
-        links: slideLinks(slides.findAll { slide -> slide.is_descriptors }, files),
-        calls: [cohortCall(step, descriptors + optional('--examples', examples), 'codebook.h5', null)],
-    ]
-}
+include { image } from '../../functions/images'
 
 process CODEBOOK_FIT {
+    tag "${task_name}"
     label 'whole_cohort'
     container { image('codebook-fit') }
 
     input:
-    tuple val(slides), path(earlier, stageAs: 'earlier/results?', arity: '0..*'), path(files, stageAs: 'staged/file?', arity: '0..*')
-    path examples, stageAs: 'examples/*', arity: '0..*'
-    val step
+    tuple val(task_name), path(jobs, stageAs: 'jobs.json'), path(earlier, stageAs: 'earlier/results?', arity: '0..*'), path(files, stageAs: 'staged/file?', arity: '0..*')
 
     output:
-    tuple val(step), path('results/**', hidden: true, arity: '1..*')
+    tuple val(task_name), path('results')
 
     script:
-    perform(work(slides, earlier, files, examples, step), task.cpus)
+    """
+    histomine workflow perform jobs.json --threads ${task.cpus} -o results
+    """
 
     stub:
-    pretend(work(slides, earlier, files, examples, step))
+    """
+    mkdir results
+    """
 }

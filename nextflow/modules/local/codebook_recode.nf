@@ -1,31 +1,26 @@
-include { image; perform; pretend; slideCall; slideFile; slideLinks } from '../../functions/task'
+// Made by `make workflow` from the tools' stage.py files.
+// Example: codebook-recode S.desc.h5 --codebook codebook.h5 -o S.features.parquet --geojson S.geojson
+// `jobs` lists the command lines; docs/clusters.md shows how to write one for another pipeline.
 
-def work(batch, earlier, files, codebook, step) {
-    [
-        earlier: earlier,
-        links: slideLinks(batch.slides.findAll { slide -> slide.is_descriptors }, files),
-        calls: batch.slides.collect { slide ->
-            def words = [slideFile('inputs', slide, 'desc.h5'), '--codebook', codebook, "--slide-id=${slide.slide_id}"]
-            slideCall(step, slide, words, ['-o': 'features.parquet', '--map': 'map.h5'])
-        },
-    ]
-}
+include { image } from '../../functions/images'
 
 process CODEBOOK_RECODE {
-    tag "${batch.name}"
+    tag "${task_name}"
     container { image('codebook-recode') }
 
     input:
-    tuple val(batch), path(earlier, stageAs: 'earlier/results?', arity: '0..*'), path(files, stageAs: 'staged/file?', arity: '0..*')
-    path codebook, stageAs: 'codebook.h5'
-    val step
+    tuple val(task_name), path(jobs, stageAs: 'jobs.json'), path(earlier, stageAs: 'earlier/results?', arity: '0..*'), path(files, stageAs: 'staged/file?', arity: '0..*')
 
     output:
-    tuple val(step), path('results/**', hidden: true, arity: '1..*'), val(batch)
+    tuple val(task_name), path('results')
 
     script:
-    perform(work(batch, earlier, files, codebook, step), task.cpus)
+    """
+    histomine workflow perform jobs.json --threads ${task.cpus} -o results
+    """
 
     stub:
-    pretend(work(batch, earlier, files, codebook, step))
+    """
+    mkdir results
+    """
 }

@@ -1,29 +1,27 @@
-include { image; perform; pretend; cohortCall; optional } from '../../functions/task'
+// Made by `make workflow` from the tools' stage.py files.
+// Example: cohort-build --features slides/*.features.parquet --slides slides.csv --clinical clinical.csv --expression expression.csv -o cohort.h5
+// `jobs` lists the command lines; docs/clusters.md shows how to write one for another pipeline.
 
-def work(tables, earlier, features, sheet, clinical, expression, step) {
-    def words = ['--features'] + tables + features + optional('--clinical', clinical)
-    words += optional('--expression', expression) + optional('--slides', sheet)
-    [earlier: earlier, calls: [cohortCall(step, words, 'cohort.h5', null)]]
-}
+include { image } from '../../functions/images'
 
 process COHORT_BUILD {
+    tag "${task_name}"
     label 'whole_cohort'
     container { image('cohort-build') }
 
     input:
-    tuple val(tables), path(earlier, stageAs: 'earlier/results?', arity: '0..*')
-    path features, stageAs: 'features/?/*', arity: '0..*'
-    path sheet, stageAs: 'slides.csv', arity: '0..*'
-    path clinical, stageAs: 'clinical/*', arity: '0..*'
-    path expression, stageAs: 'expression/*', arity: '0..*'
-    val step
+    tuple val(task_name), path(jobs, stageAs: 'jobs.json'), path(earlier, stageAs: 'earlier/results?', arity: '0..*'), path(files, stageAs: 'staged/file?', arity: '0..*')
 
     output:
-    tuple val(step), path('results/**', hidden: true, arity: '1..*')
+    tuple val(task_name), path('results')
 
     script:
-    perform(work(tables, earlier, features, sheet, clinical, expression, step), task.cpus)
+    """
+    histomine workflow perform jobs.json --threads ${task.cpus} -o results
+    """
 
     stub:
-    pretend(work(tables, earlier, features, sheet, clinical, expression, step))
+    """
+    mkdir results
+    """
 }

@@ -1,29 +1,27 @@
-include { image; perform; pretend; cohortCall } from '../../functions/task'
+// Made by `make workflow` from the tools' stage.py files.
+// Example: cohort-report results -o results/report.html
+// `jobs` lists the command lines; docs/clusters.md shows how to write one for another pipeline.
 
-def work(earlier, plan, codebook, step) {
-    [
-        earlier: earlier,
-        links: ['inputs/plan.json': plan] + (codebook ? ['inputs/codebook.h5': codebook[0]] : [:]),
-        calls: [cohortCall(step, ['inputs'], 'report.html', null)],
-    ]
-}
+include { image } from '../../functions/images'
 
 process COHORT_REPORT {
+    tag "${task_name}"
     label 'whole_cohort'
     container { image('cohort-report') }
 
     input:
-    path earlier, stageAs: 'earlier/results?', arity: '1..*'
-    path plan, stageAs: 'plan.json'
-    path codebook, stageAs: 'codebook/*', arity: '0..*'
-    val step
+    tuple val(task_name), path(jobs, stageAs: 'jobs.json'), path(earlier, stageAs: 'earlier/results?', arity: '0..*'), path(files, stageAs: 'staged/file?', arity: '0..*')
 
     output:
-    tuple val(step), path('results/**', hidden: true, arity: '1..*')
+    tuple val(task_name), path('results')
 
     script:
-    perform(work(earlier, plan, codebook, step), task.cpus)
+    """
+    histomine workflow perform jobs.json --threads ${task.cpus} -o results
+    """
 
     stub:
-    pretend(work(earlier, plan, codebook, step))
+    """
+    mkdir results
+    """
 }

@@ -1,27 +1,27 @@
-include { image; perform; pretend; cohortCall } from '../../functions/task'
+// Made by `make workflow` from the tools' stage.py files.
+// Example: cond-test cohort.h5 --test genes --covariates age stage -o genes.parquet
+// `jobs` lists the command lines; docs/clusters.md shows how to write one for another pipeline.
 
-def work(cohort, step) {
-    [
-        calls: ['genes', 'image'].collect { test ->
-            cohortCall(step, [cohort, '--test', test], "conditional/${test}.parquet", "cond-test-${test}")
-        }
-    ]
-}
+include { image } from '../../functions/images'
 
 process COND_TEST {
+    tag "${task_name}"
     label 'whole_cohort'
     container { image('cond-test') }
 
     input:
-    path cohort
-    val step
+    tuple val(task_name), path(jobs, stageAs: 'jobs.json'), path(earlier, stageAs: 'earlier/results?', arity: '0..*'), path(files, stageAs: 'staged/file?', arity: '0..*')
 
     output:
-    tuple val(step), path('results/**', hidden: true, arity: '1..*')
+    tuple val(task_name), path('results')
 
     script:
-    perform(work(cohort, step), task.cpus)
+    """
+    histomine workflow perform jobs.json --threads ${task.cpus} -o results
+    """
 
     stub:
-    pretend(work(cohort, step))
+    """
+    mkdir results
+    """
 }

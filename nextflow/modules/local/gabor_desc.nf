@@ -1,28 +1,26 @@
-include { image; perform; pretend; slideCall; slideFile } from '../../functions/task'
+// Made by `make workflow` from the tools' stage.py files.
+// Example: gabor-desc S.prep.h5 -o S.desc.h5
+// `jobs` lists the command lines; docs/clusters.md shows how to write one for another pipeline.
 
-def work(batch, earlier, step) {
-    [
-        earlier: earlier,
-        calls: batch.slides.collect { slide ->
-            slideCall(step, slide, [slideFile('inputs', slide, 'prep.h5')], ['-o': 'desc.h5'])
-        },
-    ]
-}
+include { image } from '../../functions/images'
 
 process GABOR_DESC {
-    tag "${batch.name}"
+    tag "${task_name}"
     container { image('gabor-desc') }
 
     input:
-    tuple val(batch), path(earlier, stageAs: 'earlier/results?', arity: '0..*')
-    val step
+    tuple val(task_name), path(jobs, stageAs: 'jobs.json'), path(earlier, stageAs: 'earlier/results?', arity: '0..*'), path(files, stageAs: 'staged/file?', arity: '0..*')
 
     output:
-    tuple val(step), path('results/**', hidden: true, arity: '1..*'), val(batch)
+    tuple val(task_name), path('results')
 
     script:
-    perform(work(batch, earlier, step), task.cpus)
+    """
+    histomine workflow perform jobs.json --threads ${task.cpus} -o results
+    """
 
     stub:
-    pretend(work(batch, earlier, step))
+    """
+    mkdir results
+    """
 }

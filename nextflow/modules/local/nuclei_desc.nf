@@ -1,30 +1,26 @@
-include { image; perform; pretend; slideCall; slideFile; slideLinks; slideWords } from '../../functions/task'
+// Made by `make workflow` from the tools' stage.py files.
+// Example: nuclei-desc S001.svs --prep S001.prep.h5 -o S001.nuclei.parquet
+// `jobs` lists the command lines; docs/clusters.md shows how to write one for another pipeline.
 
-def work(batch, earlier, files, step) {
-    [
-        earlier: earlier,
-        links: slideLinks(batch.slides, files),
-        calls: batch.slides.collect { slide ->
-            def words = slideWords(slide) + ['--prep', slideFile('inputs', slide, 'prep.h5')]
-            slideCall(step, slide, words, ['-o': 'nuclei.parquet', '--qc': 'nuclei-qc.h5'])
-        },
-    ]
-}
+include { image } from '../../functions/images'
 
 process NUCLEI_DESC {
-    tag "${batch.name}"
+    tag "${task_name}"
     container { image('nuclei-desc') }
 
     input:
-    tuple val(batch), path(earlier, stageAs: 'earlier/results?', arity: '0..*'), path(files, stageAs: 'staged/file?', arity: '0..*')
-    val step
+    tuple val(task_name), path(jobs, stageAs: 'jobs.json'), path(earlier, stageAs: 'earlier/results?', arity: '0..*'), path(files, stageAs: 'staged/file?', arity: '0..*')
 
     output:
-    tuple val(step), path('results/**', hidden: true, arity: '1..*'), val(batch)
+    tuple val(task_name), path('results')
 
     script:
-    perform(work(batch, earlier, files, step), task.cpus)
+    """
+    histomine workflow perform jobs.json --threads ${task.cpus} -o results
+    """
 
     stub:
-    pretend(work(batch, earlier, files, step))
+    """
+    mkdir results
+    """
 }

@@ -1,4 +1,4 @@
-include { image } from '../../functions/task'
+include { image } from '../../functions/images'
 
 // It has no stub: a stub run follows the real plan.
 process PLAN {
@@ -14,6 +14,6 @@ process PLAN {
 
     script:
     """
-    histomine plan --request request.json --threads ${task.cpus} -o answer.json
+    histomine workflow plan request.json --threads ${task.cpus} -o answer.json
     """
 }

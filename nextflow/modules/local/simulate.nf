@@ -1,4 +1,4 @@
-include { image } from '../../functions/task'
+include { image } from '../../functions/images'
 
 // The simulated study of the test profile.
 process SIMULATE {
@@ -12,7 +12,6 @@ process SIMULATE {
 
     script:
     """
-    PATH=\$(dirname "\$(realpath "\$(command -v histomine)")"):\$PATH
-    python3 -c 'import pathlib, histomine.orchestration.demo.cohort as demo; demo.write_study(pathlib.Path("study"), ${patients}, 0)'
+    histomine workflow simulate ${patients} --threads ${task.cpus} -o study
     """
 }

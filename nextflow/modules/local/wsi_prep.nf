@@ -1,26 +1,26 @@
-include { image; perform; pretend; slideCall; slideLinks; slideWords } from '../../functions/task'
+// Made by `make workflow` from the tools' stage.py files.
+// Example: wsi-prep S001.svs -o S001.prep.h5
+// `jobs` lists the command lines; docs/clusters.md shows how to write one for another pipeline.
 
-def work(batch, files, step) {
-    [
-        links: slideLinks(batch.slides, files),
-        calls: batch.slides.collect { slide -> slideCall(step, slide, slideWords(slide), ['-o': 'prep.h5']) },
-    ]
-}
+include { image } from '../../functions/images'
 
 process WSI_PREP {
-    tag "${batch.name}"
+    tag "${task_name}"
     container { image('wsi-prep') }
 
     input:
-    tuple val(batch), path(files, stageAs: 'staged/file?', arity: '0..*')
-    val step
+    tuple val(task_name), path(jobs, stageAs: 'jobs.json'), path(earlier, stageAs: 'earlier/results?', arity: '0..*'), path(files, stageAs: 'staged/file?', arity: '0..*')
 
     output:
-    tuple val(step), path('results/**', hidden: true, arity: '1..*'), val(batch)
+    tuple val(task_name), path('results')
 
     script:
-    perform(work(batch, files, step), task.cpus)
+    """
+    histomine workflow perform jobs.json --threads ${task.cpus} -o results
+    """
 
     stub:
-    pretend(work(batch, files, step))
+    """
+    mkdir results
+    """
 }

@@ -1,10 +1,9 @@
 // Python reads the sheet and says where to look, the engine looks, and Python plans on what was seen.
 
 include { PLAN as READ_SHEET; PLAN } from '../../modules/local/plan'
-include { at; real; sketch; stagingFault; stored; studyFiles; walk; withNeighbours } from '../../functions/files'
-include { isSet } from '../../functions/options'
-include { readJson } from '../../functions/parts'
-include { addresses } from '../../functions/task'
+include { at; readJson; real; sketch; stagingFault; stored; studyFiles; walk; withNeighbours } from '../../functions/files'
+include { isSet; wholeNumber } from '../../functions/options'
+include { listing } from '../../functions/results'
 
 // An error that is raised in an included function reaches the user without its message.
 def refuse(fault) {
@@ -24,6 +23,9 @@ def request(study, names, seen) {
     def text = groovy.json.JsonOutput.toJson([
         options: study.options + study.files.collectEntries { name, paths -> [name, paths.collect { path -> path.toUriString() }] },
         home: System.getProperty('user.home'),
+        launch_folder: workflow.launchDir.toUriString(),
+        batch_size: wholeNumber('batch_size'),
+        listing: seen == null ? null : listing(at(params.outdir)),
         staged: staged.withIndex().collectEntries { path, index -> [path.toUriString(), "staged/file${index + 1}"] },
         seen: seen?.collectEntries { path -> [path.toUriString(), sketch(path)] },
     ])
@@ -43,20 +45,10 @@ def seen(study, answer) {
         : withNeighbours(answer.look_at.collect { address -> at(address) })
 }
 
-def planned(study, answer) {
-    def document = stored(answer.plan)
-    def plan = readJson(document)
-    def slides = study.files.features ? [] : plan.slides
-    refuse(stagingFault(slides.collectMany { slide -> addresses(slide) }.collect { address -> at(address) }))
+def planned(plan) {
+    refuse(stagingFault(plan.tasks.collectMany { task -> task.addresses }.toUnique().collect { address -> at(address) }))
     plan.notes.findAll { _note -> !isSet('quiet') }.each { note -> log.info(note) }
-    [
-        document: document,
-        files: study.files,
-        // No slide's task depends on its patient, so a change there redoes none.
-        slides: slides.collect { slide -> slide.findAll { name, _value -> name != 'patient_id' } },
-        sheet: plan.slides ? [stored(answer.sheet)] : [],
-        steps: plan.steps.collectEntries { tool, flags -> [tool, [tool: tool, version: plan.tool_version, flags: flags]] },
-    ]
+    plan
 }
 
 workflow PLAN_STUDY {
@@ -66,7 +58,7 @@ workflow PLAN_STUDY {
     main:
     READ_SHEET(options.map { named -> request([options: named, files: studyFiles(named)], ['slides'], null) })
     PLAN(READ_SHEET.out.map { study, path -> request(study, study.files.keySet().toList(), seen(study, answered(path))) })
-    plans = PLAN.out.map { study, path -> planned(study, answered(path)) }
+    plans = PLAN.out.map { _study, path -> planned(answered(path)) }
 
     emit:
     plans

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
-from histomine.orchestration.runner.cli import plan, run
+from histomine.orchestration.workflow.cli import app as workflow
 from histomine.shared.command.app import RUNTIME, Output, Runtime, Seed, new_app, run_app
 
 app = new_app(
@@ -14,10 +14,20 @@ app = new_app(
     summary="Find the tissue patterns in H&E slides that track genes and outcome.",
     example="histomine run --slides slides/ --clinical clinical.csv --expression genes.csv -o results",
 )
-app.command(run, help_epilogue=app.help_epilogue)
+# By name, so that the other commands start without loading every tool's options.
 app.command(
-    plan, help_epilogue="Example: histomine plan --slides slides.csv --clinical clinical.csv -o plan.json"
+    "histomine.orchestration.study_commands:run",
+    name="run",
+    help="Take a study from slides to report. A second run redoes only what changed.",
+    help_epilogue=app.help_epilogue,
 )
+app.command(
+    "histomine.orchestration.study_commands:plan",
+    name="plan",
+    help="Check a study's sheet, tables and options without reading a slide, and write what would be run.",
+    help_epilogue="Example: histomine plan --slides slides.csv --clinical clinical.csv -o plan.json",
+)
+app.command(workflow)
 
 
 @app.command(help_epilogue="Example: histomine demo -o demo")
@@ -27,7 +37,7 @@ def demo(
     patients: Annotated[int, Parameter(validator=Number(gte=10, lte=999))] = 100,
     seed: Seed = 0,
     runtime: Runtime = RUNTIME,
-) -> int:
+) -> None:
     """Simulate a cohort with known effects, and run everything on it.
 
     Parameters
@@ -40,7 +50,7 @@ def demo(
     runtime.start()
     from histomine.orchestration.demo.run import run_demo
 
-    return run_demo(output, patients, seed)
+    run_demo(output, patients, seed)
 
 
 @app.command(help_epilogue="Example: histomine validate results/cohort.h5 results/slides/*.parquet")

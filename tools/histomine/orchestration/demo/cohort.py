@@ -30,7 +30,7 @@ Vector = NDArray[np.float64]
 def _write_csv(path: Path, columns: Mapping[str, Sequence[object] | NDArray[np.generic]]) -> None:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([columns, *zip(*columns.values(), strict=True)])
-    write_bytes(path, text.getvalue().encode())
+    write_bytes(path, text.getvalue().encode(), vouched_for=True)
 
 
 def _tissue_shares(immunity: float, rng: np.random.Generator) -> dict[Tissue, float]:
@@ -82,4 +82,6 @@ def write_study(folder: Path, patients: int, seed: int) -> None:
         "batch": rng.choice(["first", "second"], patients),
     }
     _write_csv(folder / "clinical.csv", clinical)
-    write_bytes(folder / "signature.txt", "".join(f"{gene}\n" for gene in SIGNATURE_GENES).encode())
+    write_bytes(
+        folder / "signature.txt", "".join(f"{gene}\n" for gene in SIGNATURE_GENES).encode(), vouched_for=True
+    )

@@ -77,4 +77,4 @@ def write_slide(path: Path, layout: NDArray[np.uint8], rng: np.random.Generator)
                 metadata=None,
                 maxworkers=1,
             )
-    write_bytes(path, content.getbuffer())
+    write_bytes(path, content.getbuffer(), vouched_for=True)

@@ -1,1 +1,1 @@
-"""`histomine run`: the tools chained on one machine, and the plan that Nextflow shares."""
+"""`histomine run`: the jobs of a plan, on one machine."""

@@ -1,111 +1,119 @@
-"""Runs steps on workers, skipping those that are done and recording those that fail."""
+"""Runs a plan's jobs on workers, skipping those that are done and recording those that fail."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from queue import LifoQueue
-from types import TracebackType
-from typing import Self, TypeVar
 
-from histomine.orchestration.runner.ledger import Ledger
-from histomine.orchestration.runner.step import Step
+from histomine.orchestration.planning.graph import levels
+from histomine.orchestration.progress import Progress
+from histomine.orchestration.runner.results_folder import ResultsFolder
 from histomine.orchestration.runner.workers import ToolCrash, Worker
 from histomine.shared.command import messages
-from histomine.shared.command.provenance import provenance
 from histomine_schemas.atomic import write_bytes
 from histomine_schemas.document import write_document
 from histomine_schemas.errors import InputError
-from histomine_schemas.failure import Failure
-
-T = TypeVar("T")
-R = TypeVar("R")
+from histomine_schemas.jobs import RESULTS_FOLDER, File, Job
+from histomine_schemas.run_plan import RunPlan, Written
 
 
 class Executor:
-    def __init__(self, results: Path, threads: int) -> None:
-        self.ledger = Ledger(results)
-        self.finished: list[Step] = []
-        self.adopted: list[Step] = []
-        self.reused: list[Step] = []
-        self.failures: list[Failure] = []
+    def __init__(self, plan: RunPlan, folder: ResultsFolder, threads: int) -> None:
+        self.progress = Progress()
+        self.finished = self.reused = 0
         self.crashed = False
-        self._threads = self._threads_per_step = threads
-        self._stopping = threading.Event()
+        self._plan, self._folder, self._threads = plan, folder, threads
+        self._counting, self._stopping = threading.Lock(), threading.Event()
         self._workers = [Worker() for _ in range(threads)]
         self._idle: LifoQueue[Worker] = LifoQueue()  # last in, because that one has its imports done
         for worker in self._workers:
             self._idle.put(worker)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
-        self._stop()
+    def run(self) -> None:
+        *earlier, last = ([stage.name for stage in level] for level in levels())
+        try:
+            for name, given in self._plan.adopted.items():
+                self._folder.adopt(name, given)
+                self.progress.made[name] = Written(stage=given.stage, size_bytes=None)
+            for level in earlier:
+                self._run_level(level)
+            # Before the report, which shows whatever it finds.
+            self._folder.retire_all_but({*self.progress.made, *self._folder.of_stages(last)})
+            self._run_level(last)
+            self._folder.retire_all_but(self.progress.made)
+        except BaseException:
+            for stage in last if self._folder.has_changed else ():
+                self._folder.retire_stage(stage)  # the report no longer describes the folder
+            raise
+        finally:
+            self._stop()
 
     def _stop(self) -> None:
         self._stopping.set()
         for worker in self._workers:
             worker.stop()
 
-    def require(self, step: Step) -> None:
-        """Run a step that the rest can't do without: its failure is raised."""
-        recipe = self.ledger.recipe(step)
-        if self.ledger.is_done(step, recipe):
-            self.reused.append(step)
-        else:
-            worker = self._idle.get()
-            try:
-                if self._stopping.is_set():
-                    raise KeyboardInterrupt
-                worker.run(
-                    step.tool, [*map(str, step.argv), f"--threads={self._threads_per_step}", "--quiet"]
-                )
-            finally:
-                self._idle.put(worker)
-            self.ledger.record(step, recipe)
-        self.finished.append(step)
-
-    def attempt(self, step: Step) -> bool:
-        """Run a step that may refuse its input or crash while the rest go on."""
-        try:
-            self.require(step)
-        except (InputError, ToolCrash) as error:
-            if self._stopping.is_set():
-                raise
-            self.crashed |= isinstance(error, ToolCrash)
-            reason = error.reason if isinstance(error, InputError) else str(error)
-            failure = Failure(**provenance(step.tool, {}, []), slide_id=step.slide_id, reason=reason)
-            write_document(step.failure_record, failure)
-            self.failures.append(failure)
-            return False
-        return True
-
-    def adopt(self, source: Path, target: Path, *, link: bool) -> None:
-        """Put a file of the user's among the results, as a link or a copy."""
-        step = Step("link" if link else "copy", [source], [target], target)
-        if not (target.exists() and target.samefile(source)):
-            if link:
-                target.parent.mkdir(exist_ok=True)
-                target.unlink(missing_ok=True)
-                target.symlink_to(source)
-            else:
-                write_bytes(target, source.read_bytes())
-            self.ledger.record(step, None)
-        self.adopted.append(step)
-
-    def each(self, job: Callable[[T], R], items: Sequence[T], description: str) -> list[R]:
-        """Share the CPUs among jobs that run steps, and return their results in order."""
-        width = max(min(self._threads, len(items)), 1)
-        self._threads_per_step = self._threads // width
+    def _run_level(self, stages: Sequence[str]) -> None:
+        """The CPUs are shared among the jobs. Those on the cohort take longest, and start first."""
+        jobs = [job for job in self._plan.jobs if job.stage in stages and self.progress.can_run(job)]
+        jobs.sort(key=lambda job: job.slide_id is not None)
+        width = max(min(self._threads, len(jobs)), 1)
         with ThreadPoolExecutor(width) as pool:
-            futures = [pool.submit(job, item) for item in items]
+            futures = [pool.submit(self._run_job, job, self._threads // width) for job in jobs]
+            doing = ", ".join(dict.fromkeys(job.stage for job in jobs))
             try:
-                for future in messages.progress(as_completed(futures), description, len(futures)):
+                for future in messages.progress(as_completed(futures), doing, len(futures)):
                     future.result()
             except BaseException:
                 pool.shutdown(wait=False, cancel_futures=True)
                 self._stop()
                 raise
-        self._threads_per_step = self._threads
-        return [future.result() for future in futures]
+
+    def _recipe(self, job: Job) -> str:
+        files = [file for file in job.files if self.progress.has(file) and file != RESULTS_FOLDER]
+        besides = None
+        if RESULTS_FOLDER in job.arguments:
+            patients = [(slide.slide_id, slide.patient_id) for slide in self._plan.slides]
+            besides = [patients, self._plan.notes]
+            files = [File("needed", name) for name in sorted(self.progress.made)]
+        return self._folder.ledger.recipe(job, files, besides)
+
+    def _call(self, job: Job, scratch: Path, threads: int) -> None:
+        def place(file: File) -> Path:
+            if file.role == "text":
+                text = self._folder.scratch() / file.name
+                write_bytes(text, (file.content or "").encode())
+                return text
+            if file.role == "given":
+                return Path(file.name)
+            return (scratch if file.role == "output" else self._folder.path) / file.name
+
+        worker = self._idle.get()
+        try:
+            if self._stopping.is_set():
+                raise KeyboardInterrupt
+            worker.run(job.tool, [*self.progress.command_line(job, place), f"--threads={threads}", "--quiet"])
+        finally:
+            self._idle.put(worker)
+
+    def _run_job(self, job: Job, threads: int) -> None:
+        recipe = self._recipe(job)
+        if stamps := self._folder.ledger.finished(recipe):
+            sizes = {name: each.size_bytes for name, each in stamps.items()}
+        else:
+            scratch = self._folder.scratch()
+            try:
+                self._call(job, scratch, threads)
+            except (InputError, ToolCrash) as error:
+                if self._stopping.is_set() or not job.record:
+                    raise
+                self.crashed |= isinstance(error, ToolCrash)
+                recipe, scratch = "", self._folder.scratch()
+                reason = error.reason if isinstance(error, InputError) else str(error)
+                write_document(scratch / job.record, self.progress.refusal(job, reason))
+            sizes = self._folder.publish(scratch, recipe, job.stage)
+        with self._counting:
+            self.progress.add(job, sizes, self._folder.path)
+            self.finished += job.record not in sizes
+            self.reused += bool(stamps)

@@ -1,85 +1,123 @@
-"""What made each file of a results folder, so that a second run redoes only what changed."""
+"""The recipe behind each result, so that a second run redoes only what changed.
+
+It is a journal with a line for each job, so that a killed run keeps what it finished.
+"""
 
 import hashlib
 import json
-import shutil
+import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from histomine import __version__
-from histomine.orchestration.runner.step import Step
-from histomine_schemas.atomic import write_bytes
+from histomine.orchestration.folder.ownership import LINK
+from histomine.orchestration.progress import files_under
+from histomine_schemas.atomic import as_output_error, write_bytes
 from histomine_schemas.identity import identify, identify_by_sample
+from histomine_schemas.jobs import File, Job
+from histomine_schemas.run_plan import Written
 
 _HASH_WHOLE_BYTES = 8 << 20
 
 
-def _files(path: Path) -> list[Path]:
-    return sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
+class Stamp(NamedTuple):
+    size_bytes: int
+    modified_ns: int
+    digest: str
 
 
-def _fingerprint(file: Path) -> str:
+def stamp(file: Path) -> Stamp:
+    if file.is_symlink():
+        return Stamp(LINK, 0, str(file.readlink()))
     status = file.stat()
+    return Stamp(status.st_size, status.st_mtime_ns, identify(file).digest)
+
+
+def _fingerprint(path: Path) -> object:
+    if path.is_dir():
+        return [(name, _fingerprint(file)) for name, file in files_under(path).items()]
+    status = path.stat()
     if status.st_size <= _HASH_WHOLE_BYTES:
-        return identify(file).digest
-    return f"{identify_by_sample(file).digest} {status.st_size} {status.st_mtime_ns}"
+        return identify(path).digest
+    return identify_by_sample(path).digest, status.st_size, status.st_mtime_ns
 
 
 class Ledger:
-    """One entry per step, so that a killed run keeps what it finished."""
-
     def __init__(self, results: Path) -> None:
-        self._results = results
-        self._entries = results / ".ledger"
+        self._results, self._path = results, results / ".ledger" / "journal"
+        self._lock = threading.Lock()
+        self._entries: dict[str, tuple[str, dict[str, Stamp]]] = {}
+        self._stamps: dict[str, list[Stamp]] = {}
+        self._fingerprint: Callable[[Path], object] = cache(_fingerprint)
+        self.written: dict[str, Written] = {}
+        for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
+            with suppress(ValueError, TypeError):  # a kill may cut the last line short
+                recipe, stage, files = json.loads(line)
+                self._note(recipe, stage, {name: Stamp(*each) for name, each in files.items()})
 
-    def _entry(self, step: Step) -> Path:
-        name = hashlib.sha256(self._name(step.outputs[0]).encode()).hexdigest()[:32]
-        return self._entries / f"{name}.json"
+    def _note(self, recipe: str, stage: str, files: dict[str, Stamp]) -> None:
+        self._entries[recipe] = stage, files
+        for name, each in files.items():
+            self._stamps.setdefault(name, []).append(each)
+            # A kill may come between the line and the file's move, so the stamps alone judge its size.
+            self.written[name] = Written(stage=stage, size_bytes=None)
 
-    def _name(self, output: Path) -> str:
-        return output.relative_to(self._results).as_posix()
-
-    def _output_states(self, step: Step) -> dict[str, list[int]]:
-        files = [file for output in step.outputs for file in _files(output) if file.exists()]
-        return {self._name(file): [file.stat().st_size, file.stat().st_mtime_ns] for file in files}
-
-    def recipe(self, step: Step) -> str | None:
-        """A digest of all that decides the step's result; None when an input can't be read."""
-        words = [word.name if isinstance(word, Path) else word for word in step.argv]
-        try:
-            inputs = [(file.name, _fingerprint(file)) for path in step.inputs for file in _files(path)]
-        except OSError:
-            return None
-        return hashlib.sha256(json.dumps([__version__, step.tool, words, inputs]).encode()).hexdigest()
-
-    def is_done(self, step: Step, recipe: str | None) -> bool:
-        with suppress(OSError, ValueError):
-            entry = json.loads(self._entry(step).read_bytes())
-            return recipe is not None and entry == {"recipe": recipe, "outputs": self._output_states(step)}
+    def _matches(self, name: str, expected: Stamp) -> bool:
+        file = self._results / name
+        with suppress(OSError):
+            status = file.lstat()
+            if (status.st_size, status.st_mtime_ns) == expected[:2]:
+                return True
+            return expected.size_bytes in (status.st_size, LINK) and stamp(file).digest == expected.digest
         return False
 
-    def record(self, step: Step, recipe: str | None) -> None:
-        entry = {"recipe": recipe, "outputs": self._output_states(step)}
-        write_bytes(self._entry(step), json.dumps(entry).encode())
+    def has_its_content(self, name: str) -> bool | None:
+        """None for a file that the journal doesn't know."""
+        stamps = self._stamps.get(name)
+        return any(self._matches(name, each) for each in reversed(stamps)) if stamps else None
 
-    def retire_all_but(self, current: list[Step]) -> int:
-        """Move what earlier runs made and this one didn't to superseded/, and count those files.
+    def _content(self, file: File) -> object:
+        if file.role in ("text", "output"):
+            return file.name, file.content
+        if file.role == "given":
+            return Path(file.name).name, self._fingerprint(Path(file.name))
+        stamps = self._stamps.get(file.name)
+        is_known = stamps and stamps[-1].size_bytes != LINK and self._matches(file.name, stamps[-1])
+        return file.name, stamps[-1].digest if stamps and is_known else self._fingerprint(
+            self._results / file.name
+        )
 
-        Left in place they would pass for this run's results.
-        """
-        current_entries = {self._entry(step) for step in current}
-        in_use = {path.resolve() for step in current for path in step.inputs}
-        moved = 0
-        for entry in set(self._entries.glob("*.json")) - current_entries:
-            files = [self._results / name for name in json.loads(entry.read_bytes())["outputs"]]
-            if any(file.resolve() in in_use for file in files):
-                continue
-            for file in filter(Path.exists, files):
-                target = self._results / "superseded" / self._name(file)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.move(file, target)
-                moved += 1
-                with suppress(OSError):  # only an empty folder goes
-                    file.parent.rmdir()
-            entry.unlink()
-        return moved
+    def recipe(self, job: Job, files: list[File], besides: object) -> str:
+        """A digest of all that decides the job's result. `files` are those of its files that exist."""
+        words = [word if isinstance(word, str) else word.flag for word in job.arguments]
+        try:
+            contents = list(map(self._content, files))
+        except OSError:
+            return ""
+        return hashlib.sha256(
+            json.dumps([__version__, job.tool, words, contents, besides]).encode()
+        ).hexdigest()
+
+    def finished(self, recipe: str) -> dict[str, Stamp] | None:
+        """The files that this recipe gave, if all are still as they were."""
+        _, files = self._entries.get(recipe, ("", None)) if recipe else ("", None)
+        return files if files and all(self._matches(name, each) for name, each in files.items()) else None
+
+    def record(self, recipe: str, stage: str, files: dict[str, Stamp]) -> None:
+        """Call before the files move into place. A result that must not be reused has no recipe."""
+        with self._lock, as_output_error(self._path), self._path.open("a", encoding="utf-8") as journal:
+            recipe = recipe or f"none for {min(files)}"
+            journal.write(f"\n{json.dumps([recipe, stage, files])}")
+            self._note(recipe, stage, files)
+
+    def keep_only(self, names: set[str]) -> None:
+        """Shorten the journal to the entries that these files came from."""
+        lines = []
+        for recipe, (stage, files) in self._entries.items():
+            kept = {name: each for name, each in files.items() if name in names and self._matches(name, each)}
+            if kept:
+                lines.append(json.dumps([recipe if kept == files else f"none for {min(kept)}", stage, kept]))
+        write_bytes(self._path, "\n".join(lines).encode(), vouched_for=True)

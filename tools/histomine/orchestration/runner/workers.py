@@ -6,9 +6,9 @@ import traceback
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
-from histomine.orchestration.runner.tools import tool_app
+from histomine.orchestration.planning.graph import tool_app
 from histomine.shared.command import messages
-from histomine.shared.command.app import invoke
+from histomine.shared.command.app import invoke, parse
 from histomine_schemas.errors import HistomineError
 
 
@@ -28,7 +28,7 @@ def _serve(connection: Connection, is_quiet: bool) -> None:
             return
         problem = None
         try:
-            invoke(tool_app(tool), argv)
+            invoke(*parse(tool_app(tool), argv))
         except HistomineError as error:
             problem = error
         except Exception as error:

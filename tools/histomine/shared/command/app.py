@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, is_dataclass
+from functools import cache
+from inspect import BoundArguments
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,7 +22,13 @@ Positive = Annotated[float, Parameter(validator=Number(gt=0, lt=float("inf")))]
 Share = Annotated[float, Parameter(validator=Number(gte=0, lte=1))]
 Several = Parameter(consume_multiple=True, show_default=False)
 
-_OUTPUT_PARAMETERS = {"output", "label_map", "geojson", "objects", "qc"}
+OUTPUT_PARAMETERS = {"output", "label_map", "geojson", "objects", "qc"}
+
+
+@cache
+def _spare_page_faults() -> None:
+    """Once glibc has freed a block this large, it reuses smaller ones."""
+    bytes(30 << 20)
 
 
 @Parameter(name="*", group="Runtime")
@@ -43,8 +51,7 @@ class Runtime:
         """Call before importing numpy: the numerical libraries read their limits as they load."""
         threads.limit(self.threads)
         messages.set_quiet(self.quiet)
-        # Once glibc has freed a block this large it reuses smaller ones, which spares most page faults.
-        bytes(30 << 20)
+        _spare_page_faults()
 
 
 RUNTIME = Runtime()
@@ -61,25 +68,33 @@ def new_app(name: str, *, example: str, summary: str | None = None) -> App:
     )
 
 
-def _paths_in(value: object) -> Iterator[Path]:
+def paths_in(value: object) -> Iterator[Path]:
     if isinstance(value, Path):
         yield value
     elif isinstance(value, list | tuple):
         for item in value:
-            yield from _paths_in(item)
+            yield from paths_in(item)
     elif is_dataclass(value):
-        yield from _paths_in(list(vars(value).values()))
+        yield from paths_in(list(vars(value).values()))
 
 
-def _protect_inputs(arguments: dict[str, Any]) -> None:
-    for name in _OUTPUT_PARAMETERS & arguments.keys():
-        others = _paths_in([value for other, value in arguments.items() if other != name])
+def _protect_files(arguments: dict[str, Any]) -> None:
+    """Before any work. The writers check again, when they know the kind of what they write."""
+    for name in sorted(OUTPUT_PARAMETERS & arguments.keys()):
         output = arguments[name]
-        if output and not output.is_dir() and output.resolve() in map(Path.resolve, others):
+        if not output or output.is_dir():
+            continue
+        others = paths_in([value for other, value in arguments.items() if other != name])
+        if output.resolve() in map(Path.resolve, others):
             raise UsageError(f"{output} is given twice, and would be written over. Choose another output.")
+        if output.is_file():
+            threads.limit(None)  # looking inside it loads numpy
+            from histomine_schemas.atomic import require_replaceable
+
+            require_replaceable(output)
 
 
-def parse(app: App, argv: Sequence[str]) -> Callable[[], Any]:
+def parse(app: App, argv: Sequence[str]) -> tuple[Callable[..., Any], BoundArguments]:
     """Check a command line, and return the call that it stands for."""
     try:
         command, bound, _ = app.parse_args(list(argv), print_error=False, exit_on_error=False)
@@ -87,14 +102,14 @@ def parse(app: App, argv: Sequence[str]) -> Callable[[], Any]:
         raise UsageError(f"{error} See {app.name[0]} --help.") from error
     if command == app.help_print and not {"--help", "-h"} & set(argv):
         raise UsageError(f"A command is required. See {app.name[0]} --help.")
-    _protect_inputs(bound.arguments)
-    return lambda: command(*bound.args, **bound.kwargs)
+    return command, bound
 
 
-def invoke(app: App, argv: Sequence[str]) -> Any:
-    """Run a command in this process. What the user can act on is raised as HistomineError."""
+def invoke(command: Callable[..., Any], bound: BoundArguments) -> Any:
+    """Run a parsed command in this process. What the user can act on is raised as HistomineError."""
     try:
-        return parse(app, argv)()
+        _protect_files(bound.arguments)
+        return command(*bound.args, **bound.kwargs)
     except PermissionError as error:
         raise InputError(error.filename, "permission denied", "make it readable") from error
 
@@ -102,7 +117,7 @@ def invoke(app: App, argv: Sequence[str]) -> Any:
 def run_app(app: App, argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     try:
-        status = invoke(app, sys.argv[1:] if argv is None else argv)
+        status = invoke(*parse(app, sys.argv[1:] if argv is None else argv))
     except HistomineError as error:
         messages.error(app.name[0], error)
         return error.exit_status

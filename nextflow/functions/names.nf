@@ -1,0 +1,11 @@
+// Made by `make workflow` from the tools' stage.py files.
+
+// The options that name files, which the engine must stage.
+def fileOptions() {
+    ['slides', 'codebook', 'examples', 'features', 'clinical', 'expression', 'signature']
+}
+
+// The files that say what earlier runs wrote in a results folder.
+def recordNames() {
+    ['plan.json', 'report/.sha256sums']
+}

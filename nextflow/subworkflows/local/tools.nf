@@ -1,0 +1,36 @@
+// Made by `make workflow` from the tools' stage.py files.
+
+include { WSI_PREP } from '../../modules/local/wsi_prep'
+include { GABOR_DESC } from '../../modules/local/gabor_desc'
+include { NUCLEI_DESC } from '../../modules/local/nuclei_desc'
+include { CODEBOOK_FIT } from '../../modules/local/codebook_fit'
+include { CODEBOOK_RECODE } from '../../modules/local/codebook_recode'
+include { COHORT_BUILD } from '../../modules/local/cohort_build'
+include { ASSOC_STATS } from '../../modules/local/assoc_stats'
+include { COND_TEST } from '../../modules/local/cond_test'
+include { SURVIVAL_MODEL } from '../../modules/local/survival_model'
+include { COHORT_REPORT } from '../../modules/local/cohort_report'
+include { ready } from '../../functions/tasks'
+
+// Each task starts when those that it reads from have finished.
+workflow TOOLS {
+    take:
+    plans
+
+    main:
+    WSI_PREP(ready(plans, 'wsi-prep', channel.empty()))
+    GABOR_DESC(ready(plans, 'gabor-desc', WSI_PREP.out))
+    NUCLEI_DESC(ready(plans, 'nuclei-desc', WSI_PREP.out))
+    CODEBOOK_FIT(ready(plans, 'codebook-fit', GABOR_DESC.out))
+    CODEBOOK_RECODE(ready(plans, 'codebook-recode', CODEBOOK_FIT.out.mix(GABOR_DESC.out)))
+    COHORT_BUILD(ready(plans, 'cohort-build', CODEBOOK_RECODE.out.mix(NUCLEI_DESC.out)))
+    ASSOC_STATS(ready(plans, 'assoc-stats', COHORT_BUILD.out))
+    COND_TEST(ready(plans, 'cond-test', COHORT_BUILD.out))
+    SURVIVAL_MODEL(ready(plans, 'survival-model', COHORT_BUILD.out))
+    COHORT_REPORT(ready(plans, 'cohort-report', ASSOC_STATS.out.mix(CODEBOOK_FIT.out, CODEBOOK_RECODE.out, COHORT_BUILD.out, COND_TEST.out, GABOR_DESC.out, NUCLEI_DESC.out, SURVIVAL_MODEL.out, WSI_PREP.out)))
+
+    done = WSI_PREP.out.mix(GABOR_DESC.out, NUCLEI_DESC.out, CODEBOOK_FIT.out, CODEBOOK_RECODE.out, COHORT_BUILD.out, ASSOC_STATS.out, COND_TEST.out, SURVIVAL_MODEL.out, COHORT_REPORT.out)
+
+    emit:
+    done
+}

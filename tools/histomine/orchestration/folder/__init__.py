@@ -1,0 +1,1 @@
+"""What a run may replace, move or keep in a results folder."""

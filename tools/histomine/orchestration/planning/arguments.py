@@ -1,0 +1,69 @@
+"""The flags that all jobs of a stage get from the study's options."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from histomine.orchestration.planning.graph import tool_app
+from histomine.orchestration.planning.options import args_option, spelled
+from histomine.shared.command.app import OUTPUT_PARAMETERS, parse, paths_in
+from histomine.shared.command.stage import Draft, Stage
+from histomine_schemas.errors import UsageError
+from histomine_schemas.jobs import File, Job
+
+_MOST_WORDS_CHECKED = 3  # of the files in a row, since parsing thousands takes seconds
+
+
+def flag(name: str, value: object) -> list[str]:
+    """Text is joined to its flag by `=`, so that a leading dash stays text."""
+    word = f"-{name}" if len(name) == 1 else spelled(name)
+    if value is None or value is False:
+        return []
+    if value is True:
+        return [word]
+    values = list(value) if isinstance(value, tuple | list) else [value]
+    if all(isinstance(item, str) for item in values):
+        return [f"{word}={item}" for item in values]
+    return [word, *map(str, values)]
+
+
+def extra_words(stage: Stage, options: Mapping[str, Any]) -> list[str]:
+    try:
+        return shlex.split(options.get(args_option(stage), ""))
+    except ValueError as error:
+        raise UsageError(f"--{stage.name}-args: {error}.") from error
+
+
+def value_of(word: str) -> str:
+    return word.partition("=")[2] if word.startswith("-") else word
+
+
+def _stand_ins(arguments: tuple[str | File, ...]) -> Iterator[str]:
+    in_a_row = 0
+    for argument in arguments:
+        in_a_row = in_a_row + 1 if isinstance(argument, File) and not argument.flag else 0
+        if isinstance(argument, str):
+            yield argument
+        elif in_a_row <= _MOST_WORDS_CHECKED:
+            yield from filter(None, [argument.flag, "<file>"])
+
+
+def shared_arguments(draft: Draft, job: Job) -> list[str | File]:
+    """The tool's own parser checks them before any work, and says which words of `--TOOL-args` are files."""
+    stage, passed = draft.stage, list[str | File]()
+    for name in filter(draft.options.__contains__, stage.passes):
+        value = draft.options[name]
+        passed += [draft.given(path, spelled(name)) for path in paths_in(value)] or flag(name, value)
+    extra = extra_words(stage, draft.options)
+    _, bound = parse(tool_app(job.tool), [*_stand_ins((*job.arguments, *passed)), *extra])
+    for name in OUTPUT_PARAMETERS & bound.arguments.keys():
+        if bound.arguments[name] not in (None, Path("<file>")):
+            remedy = "Use --geojson" if name == "geojson" else f"Run {job.tool} by itself"
+            raise UsageError(f"--{stage.name}-args names one output for every slide to write. {remedy}.")
+    files = set(paths_in(list(bound.arguments.values())))
+    for word in extra:
+        value = value_of(word)
+        is_file = value and Path(value) in files
+        passed.append(draft.given(value, word.removesuffix(value)[:-1] or None) if is_file else word)
+    return passed

@@ -1,0 +1,127 @@
+"""Everything that can be checked before a slide is touched, and the jobs that follow."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from histomine.orchestration.planning.arguments import flag, shared_arguments
+from histomine.orchestration.planning.graph import stages
+from histomine.orchestration.planning.table_checks import check_tables, table_options
+from histomine.shared.command.app import paths_in
+from histomine.shared.command.provenance import provenance
+from histomine.shared.command.stage import Draft
+from histomine.shared.descriptors.files import is_descriptor_file
+from histomine.shared.slides.files import slide_files
+from histomine.shared.tables.slide_sheet import SlideRow, read_slide_sheet
+from histomine_schemas.errors import InputError, UsageError
+from histomine_schemas.jobs import File, Job
+from histomine_schemas.run_plan import Adopted, PlannedSlide, RunPlan
+
+Options = Mapping[str, Any]
+
+_NEEDS = {"features": "clinical", "expression": "clinical", "signature": "expression"}
+
+
+def _check_options(options: Options) -> None:
+    if not options.keys() & {"slides", "features"}:
+        raise UsageError("Give either --slides or --features.")
+    for name, needed in _NEEDS.items():
+        if name in options and needed not in options:
+            raise UsageError(f"--{name.replace('_', '-')} needs --{needed}.")
+    if {"signature", "signature_column"} <= options.keys():
+        raise UsageError("Give --signature or --signature-column, not both.")
+    for path in paths_in(list(options.values())):
+        if not path.exists():
+            raise InputError(path, "no such file or folder", "check the path")
+
+
+def _check_slide_files(sheet: Path, rows: list[SlideRow]) -> None:
+    if missing := [path for path in paths_in(rows) if not path.exists()]:
+        cause = f"lists {len(missing)} file(s) that do not exist, such as {missing[0]}"
+        raise InputError(sheet, cause, "give paths that are absolute or relative to the sheet")
+    if limited := [row.slide_id for row in rows if row.roi and is_descriptor_file(row.path)]:
+        cause = f"gives a roi for {limited[0]}, whose descriptors are already made"
+        raise InputError(sheet, cause, "empty that cell, and limit the region where they are made")
+
+
+def _planned_slides(rows: list[SlideRow]) -> list[PlannedSlide]:
+    sets_apart = any(row.set == "codebook" for row in rows)
+    return [
+        PlannedSlide(
+            slide_id=row.slide_id,
+            patient_id=row.patient_id,
+            path=str(row.path),
+            files=[str(file) for file in slide_files(row.path) if file.exists()],
+            roi=str(row.roi) if row.roi else None,
+            is_descriptors=is_descriptor_file(row.path),
+            trains_codebook=row.set == "codebook" or not sets_apart,
+            is_analysed=row.set != "codebook" and not row.normal,
+            arguments=flag("slide_id", row.slide_id) + flag("mpp", row.mpp),
+        )
+        for row in sorted(rows, key=lambda row: row.slide_id)
+    ]
+
+
+def sheet_rows(options: Options) -> list[SlideRow]:
+    if "slides" not in options:
+        return []
+    return read_slide_sheet(options["slides"], table_options(options), need_paths="features" not in options)
+
+
+def _located(row: SlideRow, locate: Callable[[Path], Path]) -> SlideRow:
+    paths: dict[str, Any] = {name: locate(path) for name, path in vars(row).items() if isinstance(path, Path)}
+    return replace(row, **paths)
+
+
+def _sheet(slides: list[PlannedSlide]) -> File:
+    """The slide sheet as `cohort-build` needs it. With no real folders, moving the slides changes nothing."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["path", "slide_id", "patient_id", "set"])
+    for slide in slides:
+        role = "analysis" if slide.is_analysed else "codebook"
+        writer.writerow([f"{slide.slide_id}/{Path(slide.path).name}", slide.slide_id, slide.patient_id, role])
+    return File("text", "slides.csv", "--slides", text.getvalue())
+
+
+def _jobs(draft: Draft, steps: dict[str, list[str]]) -> Iterator[Job]:
+    for draft.stage in stages().values():
+        if jobs := list(draft.stage.jobs(draft)):
+            shared = shared_arguments(draft, jobs[0])
+            steps[draft.stage.name] = [word for word in shared if isinstance(word, str)]
+            yield from (replace(job, arguments=(*job.arguments, *shared)) for job in jobs)
+
+
+def make_plan(options: Options, locate: Callable[[Path], Path] = Path.absolute) -> RunPlan:
+    """`locate` says where a path of the user's can be looked at."""
+    _check_options(options)
+    rows = [_located(row, locate) for row in sheet_rows(options)]
+    if "features" not in options:
+        _check_slide_files(options["slides"], rows)
+    notes = check_tables(options, rows)
+    slides, steps = _planned_slides(rows), dict[str, list[str]]()
+    draft = Draft(
+        options,
+        slides=[] if "features" in options else slides,
+        sheet=_sheet(slides) if slides else None,
+        endpoints=[],
+        has_validation=False,
+        locate=locate,
+    )
+    jobs = list(_jobs(draft, steps))
+    # The sheet is an input too, though no job reads it.
+    header = provenance("histomine", {"slides": str(locate(options["slides"]))} if rows else {}, [])
+    adopted = {
+        name: Adopted(address=str(path), stage=stage.name, as_link=stage.scope == "slide")
+        for name, (path, stage) in draft.adopted.items()
+    }
+    return RunPlan(**header, slides=slides, steps=steps, notes=notes, jobs=jobs, adopted=adopted)
+
+
+def given_addresses(plan: RunPlan) -> set[str]:
+    """Every file and folder of the user's that the study names."""
+    read = {file.name for job in plan.jobs for file in job.files if file.role == "given"}
+    return read | {each.address for each in plan.adopted.values()} | set(map(str, plan.parameters.values()))

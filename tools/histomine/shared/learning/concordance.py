@@ -1,0 +1,74 @@
+"""The share of pairs of patients that a score ranks rightly: Harrell's C, and the area under a ROC curve."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+from scipy.special import expit
+
+from histomine.shared.statistics.arrays import Flags, Floats, Indices, members
+
+Z_95 = NormalDist().inv_cdf(0.975)
+_EVENTS_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class Concordance:
+    value: float
+    """NaN without pairs."""
+    influence: Floats
+    """Of each patient, by the infinitesimal jackknife."""
+
+    @property
+    def se(self) -> float:
+        return float(np.linalg.norm(self.influence))
+
+    def interval(self, inflation: float = 1) -> tuple[float, float]:
+        """95%, symmetric in the log odds. NaN when all pairs agree, which gives no measure of spread."""
+        if not 0 < self.value < 1:
+            return np.nan, np.nan
+        odds, margin = self.value / (1 - self.value), Z_95 * inflation * self.se
+        low, high = expit(np.log(odds) + np.array([-margin, margin]) / (self.value * (1 - self.value)))
+        return float(low), float(high)
+
+    def gain_over(self, other: "Concordance", inflation: float = 1) -> tuple[float, float, float]:
+        """The difference from another score of the same patients, and its 95% interval."""
+        gain = self.value - other.value
+        margin = Z_95 * inflation * float(np.linalg.norm(self.influence - other.influence))
+        return gain, gain - margin, gain + margin
+
+
+def concordance(
+    scores: Floats,
+    time: Floats,
+    event: Flags,
+    sites: Indices,
+    splits: Indices | None = None,
+    weights: Floats | None = None,
+) -> Concordance:
+    """A pair is an event and a patient of the same site who outlives it; the event should score higher.
+
+    Tied scores count half. Tied events are no pair, and a censoring at an event's time outlives it, so for
+    the area under a ROC curve `event` is the class and `time` is all zeros. A pair counts by its event's
+    `weights`. With `splits`, `scores` is repeats x patients and pairs lie within a fold: scores of different
+    models are not comparable, and pairs across folds would pull the figure down.
+    """
+    patients = len(time)
+    right, pairs = np.zeros((2, patients))
+    for score, split in zip(np.atleast_2d(scores), [0 * sites] if splits is None else splits, strict=True):
+        for fold in members(split):
+            events = fold[event[fold]]
+            for start in range(0, len(events), _EVENTS_AT_ONCE):
+                first = events[start : start + _EVENTS_AT_ONCE, None]
+                outlives = (time[fold] > time[first]) | ((time[fold] == time[first]) & ~event[fold])
+                counts = (outlives & (sites[fold] == sites[first])) * (
+                    1 if weights is None else weights[first]
+                )
+                credit = counts * (np.sign(score[first] - score[fold]) + 1) / 2
+                for total, each in ((pairs, counts), (right, credit)):
+                    total[first[:, 0]] += each.sum(axis=1)
+                    total[fold] += each.sum(axis=0)
+    if not pairs.any():
+        return Concordance(np.nan, pairs)
+    value = float(right.sum() / pairs.sum())
+    return Concordance(value, 2 * (right - value * pairs) / pairs.sum())

@@ -8,9 +8,12 @@ from pydantic import Field
 from histomine_schemas.cohort import Exclusion, TimeUnit
 from histomine_schemas.document import read_document
 from histomine_schemas.header import Header, Model
+from histomine_schemas.linear_score import Explanation
+from histomine_schemas.linear_score import SelectedFeature as SelectedFeature
 
 SUMMARY_FILE = "summary.json"
 ScoreName = Literal["image", "genomic", "combined"]
+Part = Literal["clinical", "genes", "image"]
 
 
 class Effect(Model):
@@ -20,26 +23,39 @@ class Effect(Model):
     hr: float | None = Field(description="Hazard ratio per interquartile range.")
     hr_low: float | None = Field(description="Lower end of the 95% interval.")
     hr_high: float | None
-    p: float | None
+    p: float | None = Field(description="One-sided for a learned score, which must run the right way.")
+    wrong_way: bool = Field(
+        default=False, description="After `apply`: high values of a learned score go with clearly lower risk."
+    )
 
 
 class Figures(Effect):
-    c_index: float | None = Field(description="Harrell's C of the score alone, from pairs within strata.")
+    c_index: float | None = Field(
+        description="Harrell's C of the score alone, from pairs within sites and strata."
+    )
+    c_index_low: float | None = Field(default=None, description="Lower end of the 95% interval.")
+    c_index_high: float | None = None
     logrank_p: float | None = Field(description="For the high group against the low one, within strata.")
 
 
+class CIndex(Model):
+    c_index: float | None
+    c_index_low: float | None = Field(description="Lower end of the 95% interval.")
+    c_index_high: float | None
+
+
 class ScoreSummary(Figures):
-    """The validated figures. After `fit`, the image and combined scores' p-values are by permutation."""
+    """The validated figures. After `fit`, the p-values of learned scores are by permutation."""
+
+    pooled: CIndex | None = Field(
+        default=None,
+        description="For the image score when sites are known: what `--site none` gives, as most papers do. "
+        "It counts differences between sites as prediction.",
+    )
 
     apparent: Figures | None = Field(
         default=None, description="From the patients that the score was built on. Null after `apply`."
     )
-
-
-class SelectedFeature(Model):
-    feature: str
-    sign: Literal[-1, 1] = Field(description="1 when a high value means high risk.")
-    fold_share: float | None = Field(default=None, description="Share of the folds that chose it too.")
 
 
 class JointModel(Model):
@@ -54,19 +70,55 @@ class AddedValue(Effect):
     """Whether image features add to the signature. `fit` chooses them anew, given the signature."""
 
     features: list[SelectedFeature]
-    c_index: float | None = Field(default=None, description="Of signature, covariates and these features.")
+    c_index: float | None = Field(default=None, description="Of signature, covariates and image.")
     c_index_without: float | None = Field(default=None, description="Of signature and covariates.")
     apparent: JointModel | None = Field(default=None, description="Null after `apply`.")
 
 
+class ModelFigures(CIndex):
+    """A row of the comparison of models. All its figures are validated."""
+
+    parts: list[Part]
+    auc: float | None = Field(description="Cumulative/dynamic AUC at the horizon, within sites and strata.")
+    brier: float | None = Field(description="Brier score at the horizon, over all patients.")
+    frozen: bool = Field(
+        default=False, description="Applied unchanged. Otherwise it is cross-validated in this cohort."
+    )
+
+    @property
+    def name(self) -> str:
+        """As in `calibration.parquet`."""
+        return "+".join(self.parts)
+
+
+class Gain(Model):
+    """The rise of the validated C-index when the image joins other parts."""
+
+    over: list[Part]
+    gain: float | None
+    gain_low: float | None = Field(description="Lower end of the 95% interval.")
+    gain_high: float | None
+
+
+class HazardRatio(Effect):
+    """A term of the one Cox model that holds the covariates and the validated scores."""
+
+    term: str = Field(description="`age`, `stage=III` (against the commonest level), `genes` or `image`.")
+    per: Literal["unit", "level", "interquartile range"] = Field(description="What `hr` is given per.")
+
+
 class Validation(Model):
     method: Literal["cross-validation", "external", "none"] = Field(
-        description="`none` when `apply` was given the very cohort that the model was fitted to."
+        description="`none` when, but for too few, `apply` was given the patients that the model was fitted to."
     )
     split_by: Literal["patient", "site"] | None = None
     folds: int | None = None
     repeats: int | None = None
     permutations: int | None = None
+    fold_column: str | None = None
+    training_patients: int | None = Field(
+        default=None, description="After `apply`: how many the model knew, and so left out of every test."
+    )
 
 
 class SignatureSummary(Model):
@@ -105,14 +157,28 @@ class SurvivalSummary(Header):
     horizon_years: float | None = Field(description="Null when there is no `horizon.parquet`; see `notes`.")
     covariates: list[str]
     strata: str | None
-    site: str | None = Field(description="Sites are strata too, and are held out whole.")
+    site: str | None = Field(description="What the sites were taken from. They are strata too.")
+    sites: int | None = Field(default=None, description="How many there are.")
     validation: Validation
-    features: list[SelectedFeature] = Field(description="Those of the image score, strongest first.")
-    signature: SignatureSummary | None = None
+    learner: Literal["ridge", "top"] = Field(default="top", description="`top` is the paper's mean of a few.")
+    features: list[SelectedFeature] = Field(description="The image score's leading ones, strongest first.")
+    explanation: Explanation | None = Field(default=None, description="Of the image score, after `fit`.")
+    genes: list[SelectedFeature] = Field(
+        default_factory=list, description="The leading ones of a genomic score that was learned."
+    )
+    signature: SignatureSummary | None = Field(
+        default=None, description="Without one, a genomic score is learned like the image's."
+    )
     image_score: ScoreSummary
     genomic_score: ScoreSummary | None = None
     combined_score: ScoreSummary | None = None
-    added_value: AddedValue | None = None
+    added_value: AddedValue | None = Field(default=None, description="Only with a signature.")
+    models: list[ModelFigures] = Field(default_factory=list, description="Each combination of the parts.")
+    gains: list[Gain] = Field(default_factory=list)
+    brier_without_model: float | None = Field(
+        default=None, description="Of giving every patient the cohort's Kaplan-Meier estimate."
+    )
+    multivariable: list[HazardRatio] = Field(default_factory=list)
     proportional_hazards: list[HazardsCheck]
     confounding: list[Confounding]
     exclusions: list[Exclusion] = Field(description="Patients of the cohort that this analysis left out.")

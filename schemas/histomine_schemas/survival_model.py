@@ -1,51 +1,53 @@
 """`model.json`: the frozen scores, enough to work them out by hand for a new patient."""
 
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
 from histomine_schemas.document import read_document
 from histomine_schemas.header import Header, Model
+from histomine_schemas.linear_score import FrozenScore, Roster
 
 MODEL_FILE = "model.json"
 
 
-class Term(Model):
-    """Its value is `sign * (clip(x, low, high) - mean) / sd`."""
+class Risk(Model):
+    """The chance of no event by the horizon is `exp(-exp(intercept + slope * score))`."""
 
-    feature: str
-    sign: Literal[-1, 1]
-    low: float
-    high: float
-    mean: float
-    sd: float = Field(gt=0)
+    horizon_years: float
+    intercept: float
+    slope: float
 
 
-class ImageScore(Model):
+class Score(Model):
+    cut_point: float = Field(description="The median in the fitted cohort. At or above it is `high`.")
+    risk: Risk | None = None
+
+
+class ImageScore(FrozenScore, Score):
     """The mean of its terms."""
 
-    terms: list[Term] = Field(min_length=1)
-    cut_point: float = Field(description="The median in the fitted cohort. At or above it is `high`.")
 
-
-class GenomicScore(Model):
-    """The mean expression of `genes`, or the value of `column`."""
+class GenomicScore(Score):
+    """The mean expression of `genes`, the value of `column`, or a `learned` score of genes."""
 
     genes: list[str]
     column: str | None
-    cut_point: float
+    learned: FrozenScore | None = None
 
 
-class CombinedScore(Model):
+class CombinedScore(Score):
     """`image_weight * image score + genomic_weight * genomic score`, a log hazard ratio."""
 
     image_weight: float
     genomic_weight: float
-    cut_point: float
 
 
 class SurvivalModel(Header):
+    NEWEST_VERSION: ClassVar[int] = 2
+    """Version 1 has no weights of terms, and no learned genomic score."""
+
     kind: Literal["survival_model"] = "survival_model"
     families: dict[str, str] = Field(
         description="The fitted cohort's `families`: the codebook or settings that its features came from."
@@ -54,6 +56,7 @@ class SurvivalModel(Header):
     image: ImageScore
     genomic: GenomicScore | None = None
     combined: CombinedScore | None = None
+    roster: Roster | None = Field(default=None, description="Null in version 1.")
 
 
 def read_survival_model(path: Path) -> SurvivalModel:

@@ -68,14 +68,17 @@ class AddedValueHeader(TableHeader):
 
 
 class ScoresHeader(TableHeader):
-    """A row per patient. The genomic and combined columns come with a signature."""
+    """A row per patient. The genomic and combined columns come with a signature or expression."""
 
     FILE: ClassVar[str] = "scores.parquet"
     COLUMNS: ClassVar[dict[str, Column]] = {
         "patient_id": Column("text"),
         "time": Column("float", "In the cohort's unit.", optional=True),
         "event": Column("bool", optional=True),
+        "fold": Column("int", "After `fit`: in the first repeat, from 1.", optional=True),
+        "training": Column("bool", "After `apply`: the model was fitted to this patient.", optional=True),
         **_score_columns("image", optional=False),
+        "image_survival": Column("float", "The chance of no event by the horizon, by the image alone.", True),
         **_score_columns("genomic", optional=True),
         **_score_columns("combined", optional=True),
     }
@@ -113,7 +116,28 @@ class HorizonHeader(TableHeader):
     kind: Literal["survival_horizon"] = "survival_horizon"
 
 
+class CalibrationHeader(TableHeader):
+    """Predicted and observed survival at the horizon, in groups of patients by their validated prediction."""
+
+    FILE: ClassVar[str] = "calibration.parquet"
+    COLUMNS: ClassVar[dict[str, Column]] = {
+        "model": Column("text", "Its parts, such as `image` or `clinical+genes+image`."),
+        "patients": Column("int"),
+        "predicted": Column("float", "The group's mean."),
+        **_SURVIVAL,
+    }
+
+    kind: Literal["survival_calibration"] = "survival_calibration"
+
+
 READERS = {
     model: partial(read_table, model=model)
-    for model in (CoxHeader, AddedValueHeader, ScoresHeader, KaplanMeierHeader, HorizonHeader)
+    for model in (
+        CoxHeader,
+        AddedValueHeader,
+        ScoresHeader,
+        KaplanMeierHeader,
+        HorizonHeader,
+        CalibrationHeader,
+    )
 }

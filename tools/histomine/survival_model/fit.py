@@ -21,6 +21,7 @@ from histomine_schemas.cohort import read_cohort
 from histomine_schemas.document import write_document
 from histomine_schemas.errors import InputError
 from histomine_schemas.identity import identify
+from histomine_schemas.linear_score import Term
 from histomine_schemas.parquet import write_table
 from histomine_schemas.survival import SUMMARY_FILE, Validation
 from histomine_schemas.survival_model import (
@@ -29,7 +30,6 @@ from histomine_schemas.survival_model import (
     GenomicScore,
     ImageScore,
     SurvivalModel,
-    Term,
 )
 from histomine_schemas.survival_tables import AddedValueHeader, CoxHeader, ScoresHeader
 

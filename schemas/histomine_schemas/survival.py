@@ -109,7 +109,7 @@ class HazardRatio(Effect):
 
 class Validation(Model):
     method: Literal["cross-validation", "external", "none"] = Field(
-        description="`none` when, but for too few, `apply` was given the patients that the model was fitted to."
+        description="`none` when `apply` found too few patients beside those that the model was fitted to."
     )
     split_by: Literal["patient", "site"] | None = None
     folds: int | None = None

@@ -36,6 +36,20 @@ def test_what_is_not_a_polygon_is_refused(tmp_path, text):
         read_regions(tmp_path / "roi.geojson")
 
 
+def test_a_zigzag_is_refused_before_it_is_drawn(tmp_path):
+    zigzag = [[at / 20, at % 2 * 9000] for at in range(200_000)]
+    (tmp_path / "roi.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [zigzag]}))
+    with pytest.raises(InputError, match=r"roi\.geojson.*simplify"):
+        rasterize(read_regions(tmp_path / "roi.geojson"), (10_000, 10_000), 1)
+
+
+@given(st.integers(0, 1000))
+def test_overlapping_regions_give_their_union(seed):
+    regions = [Region([ring]) for ring in np.random.default_rng(seed).uniform(-9, 49, (6, 5, 2))]
+    expected = np.any([rasterize([region], (30, 40), 1) for region in regions], axis=0)
+    np.testing.assert_array_equal(rasterize(regions, (30, 40), 1), expected)
+
+
 @given(st.integers(0, 1000))
 def test_pixels_are_inside_when_their_centre_is(seed):
     rng = np.random.default_rng(seed)

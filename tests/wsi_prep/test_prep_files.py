@@ -4,6 +4,7 @@ import shutil
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from histomine.shared.descriptors.gabor import describe
@@ -56,6 +57,64 @@ def test_a_given_scale_wins_and_is_recorded(prep, tmp_path):
     header = prep(write_pyramid(tmp_path / "a.tif", section(), 1), "--mpp", 4, "--slide-id", "007").header
     assert (header.slide_id, header.mpp_level0, header.mpp_overridden) == ("007", 4, True)
     assert header.tissue_area_mm2 == pytest.approx(DISC_MM2, rel=0.04)
+
+
+@pytest.mark.parametrize(("stated", "used"), [(2, 2), (None, 4), (353, 4)])
+def test_a_default_scale_only_fills_in(prep, tmp_path, stated, used):
+    header = prep(write_pyramid(tmp_path / "a.tif", section(), stated), "--default-mpp", 4).header
+    assert (header.mpp_level0, header.mpp_overridden) == (used, used != stated)
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+def test_any_depth_in_a_16_bit_file_gives_the_same_image(prep, tmp_path, bits):
+    expected = prep(write_pyramid(tmp_path / "a.tif", section(), 4, compression=None))
+    deep = write_pyramid(tmp_path / "b.tif", section().astype(np.uint16) << (bits - 8), 4, compression=None)
+    np.testing.assert_array_equal(prep(deep).hematoxylin, expected.hematoxylin)
+
+
+def empty_tiles(path, page, tiles):
+    with tifffile.TiffFile(path, mode="r+") as tiff:
+        tag = tiff.pages[page].tags["TileByteCounts"]
+        tag.overwrite([0 if at in tiles else count for at, count in enumerate(tag.value)])
+
+
+@pytest.mark.parametrize("description", ["Aperio Image Library|MPP = 2", ""])
+def test_tiles_missing_from_a_reduced_level_lose_no_tissue(prep, tmp_path, description):
+    slide = write_pyramid(tmp_path / "a.svs", enlarged(section(), 2), 2, (1, 2), description=description)
+    whole = prep(slide).header.tissue_area_mm2
+    empty_tiles(slide, 1, [1, 4])
+    assert prep(slide).header.tissue_area_mm2 == pytest.approx(whole, rel=0.02)
+
+
+def test_a_roi_on_a_sparse_tiff_lands_from_either_origin_or_is_refused(prep, refusal, tmp_path):
+    image = np.pad(section()[:, 64:576], ((128, 0), (128, 0), (0, 0)), "edge")
+    slide = write_pyramid(tmp_path / "a.tif", image, 4, tile=(128, 128))
+    empty_tiles(slide, 0, [0, 1, 2, 3, 4, 5, 10, 15, 20])
+    whole = prep(slide).mask
+    for shift in 0, 128:
+        roi = write_boxes(tmp_path / "roi.json", Tumor=[edge - shift for edge in (180, 180, 590, 590)])
+        np.testing.assert_array_equal(prep(slide, "--roi", roi).mask, whole)
+    roi = write_boxes(tmp_path / "roi.json", Tumor=(300, 300, 340, 340))
+    assert "--roi-origin" in refusal("wsi-prep", slide, "-o", tmp_path / "prep.h5", "--roi", roi)
+    assert prep(slide, "--roi", roi, "--roi-origin", "image").mask[300:340, 300:340].all()
+    assert prep(slide, "--roi", roi, "--roi-origin", "tiles").mask[428:468, 428:468].all()
+
+
+def test_derived_and_starred_classes_mean_what_they_do_in_qupath(prep, tmp_path):
+    slide = write_pyramid(tmp_path / "a.tif", section(), 4)
+    boxes = {
+        "Tumor": (200, 200, 300, 300),
+        "Tumor: Invasive": (300, 200, 350, 300),
+        "Tumor bed": (200, 300, 300, 310),
+        "Artifact*": (200, 200, 210, 210),
+        "Region*": (250, 250, 300, 300),
+    }
+    roi = write_boxes(tmp_path / "roi.geojson", **boxes)
+    for name, pixels in ("Tumor", 14_900), ("tumor:invasive", 5_000), ("Artifact*", 100), ("Region*", 2_500):
+        assert prep(slide, "--roi", roi, "--roi-class", name).mask.sum() == pixels
+    assert prep(slide, "--roi", roi).mask.sum() == 15_900
+    write_boxes(roi, **{"Fold*": boxes["Tumor"]})
+    assert prep(slide, "--roi", roi).mask.sum() == prep(slide).mask.sum() - 10_000
 
 
 @pytest.mark.parametrize("suffix", ["png", "jpg"])

@@ -13,8 +13,9 @@ from pydantic import TypeAdapter, ValidationError
 from histomine.nuclei_desc.options import COARSEST_MPP
 from histomine.shared.slides.files import default_slide_id, slide_files
 from histomine.shared.slides.reader import Slide, open_slide
-from histomine.shared.tissue.detect import find_tissue, roi_mask
+from histomine.shared.tissue.detect import find_tissue
 from histomine.shared.tissue.options import H_AND_E, TissueOptions
+from histomine.shared.tissue.roi import within_roi
 from histomine_schemas.errors import InputError
 from histomine_schemas.hdf5 import read_hdf5
 from histomine_schemas.header import REMAKE, InputIdentity
@@ -86,7 +87,7 @@ def open_source(
             _require_own_prep(prep, header, slide, parts)
             options, mask = _options_of_prep(prep, header, options), arrays["mask"]
             if roi:
-                mask *= roi_mask(roi, mask.shape, header.mpp / slide.mpp_level0, options.roi_class)
+                mask = within_roi(mask, header.mpp, slide, roi, options)
             annotated = bool(roi) or len(header.inputs) > len(parts)
             inputs.append(identify_by_sample(prep))
             yield Source(slide, slide_id or header.slide_id, mask, header.mpp, annotated, options, inputs)

@@ -22,6 +22,7 @@ def wsi_prep(
     output: Output,
     slide_id: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     mpp: SlideMpp | None = None,
+    default_mpp: SlideMpp | None = None,
     roi: Path | None = None,
     tissue: TissueOptions = _TISSUE,
     image: ImageOptions = _IMAGE,
@@ -39,6 +40,8 @@ def wsi_prep(
         Default: the file's name without its suffix.
     mpp
         µm per pixel of the slide at full resolution. Overrides what the file states.
+    default_mpp
+        Like --mpp, but only for a file that states no usable scale.
     roi
         GeoJSON annotations from QuPath. Only the tissue inside them is kept.
     """
@@ -50,7 +53,7 @@ def wsi_prep(
     from histomine.wsi_prep.prepare import prepare
     from histomine_schemas.prep import write_prep
 
-    prep = prepare(slide, slide_id, mpp, roi, tissue, image)
+    prep = prepare(slide, slide_id, mpp, default_mpp, roi, tissue, image)
     write_prep(output, prep)
     header = prep.header
     say(

@@ -34,11 +34,12 @@ def prepare(
     path: Path,
     slide_id: str | None,
     mpp: float | None,
+    default_mpp: float | None,
     roi: Path | None,
     tissue_options: TissueOptions,
     options: ImageOptions,
 ) -> Prep:
-    with open_slide(path, mpp) as slide:
+    with open_slide(path, mpp, default_mpp) as slide:
         tissue = find_tissue(slide, tissue_options, roi, options.working_mpp)
     if slide.mpp_level0 > _BLURRED_RATIO * tissue.mpp:
         say(f"{path.name} is coarser than {tissue.mpp:g} µm/px: don't compare its texture with finer scans'.")
@@ -52,12 +53,13 @@ def prepare(
         tissue.overview,
     )
     inputs = [*map(identify_by_sample, slide_files(path)), *([identify(roi)] if roi else [])]
+    given = {"mpp": slide.mpp_level0 if slide.mpp_given else None}
     header = PrepHeader(
-        **provenance("wsi-prep", {"mpp": mpp, **asdict(tissue_options), **asdict(options)}, inputs),
+        **provenance("wsi-prep", given | asdict(tissue_options) | asdict(options), inputs),
         slide_id=slide_id or default_slide_id(path),
         mpp=tissue.mpp,
         mpp_level0=slide.mpp_level0,
-        mpp_overridden=mpp is not None,
+        mpp_overridden=slide.mpp_given,
         size_level0=slide.size_level0,
         origin_level0=slide.origin_level0,
         level=slide.level_for(tissue.mpp).index,

@@ -31,13 +31,18 @@ class Level:
 
 @dataclass(frozen=True)
 class Pyramid:
-    """`size` and `origin` are those of the bounds, in level-0 pixels. `mpp` is the file's, x then y."""
+    """`size` and `origin` are those of the bounds, in level-0 pixels. `mpp` is the file's, x then y.
+
+    `sparse_bounds` is left, top, right and bottom of the tiles that a sparse TIFF holds. Only some programs
+    take it for the slide's bounds.
+    """
 
     levels: list[Level]
     size: tuple[int, int]
     mpp: tuple[float, float] | None
     origin: tuple[int, int] = (0, 0)
     close: Callable[[], None] = lambda: None
+    sparse_bounds: tuple[int, int, int, int] | None = None
 
 
 def downsample_of(size_level0: tuple[int, int], size: tuple[int, int]) -> float:

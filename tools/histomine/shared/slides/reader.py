@@ -1,7 +1,6 @@
 """Read any slide at a physical scale."""
 
 import math
-from contextlib import ExitStack
 from itertools import product
 from pathlib import Path
 from typing import Self
@@ -32,8 +31,9 @@ class Slide:
     Add `origin_level0` to get the positions that OpenSlide and the contract files use.
     """
 
-    def __init__(self, path: Path, pyramid: Pyramid, mpp_level0: float) -> None:
-        self.path, self._pyramid, self.mpp_level0 = path, pyramid, mpp_level0
+    def __init__(self, path: Path, pyramid: Pyramid, mpp_level0: float, *, mpp_given: bool) -> None:
+        self.path, self._pyramid, self.mpp_level0, self.mpp_given = path, pyramid, mpp_level0, mpp_given
+        self.sparse_bounds = pyramid.sparse_bounds
         self.size_level0, self.origin_level0 = pyramid.size, pyramid.origin
 
     def __enter__(self) -> Self:
@@ -123,25 +123,25 @@ def _open_pyramid(path: Path) -> Pyramid:
     raise InputError(path, cause, "give a format that OpenSlide reads, or a TIFF, OME-TIFF, PNG or JPEG")
 
 
-def _checked_mpp(path: Path, stated: tuple[float, float] | None) -> float:
-    if stated is None:
-        raise InputError(path, "does not state its scale", _GIVE_SCALE)
+def _scale_fault(stated: tuple[float, float]) -> str | None:
     x, y = stated
     if not _PLAUSIBLE_MPP[0] <= x <= _PLAUSIBLE_MPP[1]:
-        raise InputError(path, f"states a scale of {x:.4g} µm/px, which is no scanner's", _GIVE_SCALE)
+        return f"states a scale of {x:.4g} µm/px, which is no scanner's"
     if not math.isclose(x, y, rel_tol=0.05):
-        raise InputError(path, f"states pixels of {x:.4g} x {y:.4g} µm, which are not square", _GIVE_SCALE)
-    return (x + y) / 2
+        return f"states pixels of {x:.4g} x {y:.4g} µm, which are not square"
+    return None
 
 
-def open_slide(path: Path, mpp: float | None = None) -> Slide:
-    """`mpp`, the µm per level-0 pixel, overrides what the file states."""
+def open_slide(path: Path, mpp: float | None = None, default_mpp: float | None = None) -> Slide:
+    """In µm per level-0 pixel: `mpp` overrides the file's scale, `default_mpp` only an unusable one."""
     if path.name != path.name.encode(errors="replace").decode():
         raise InputError(path, "its name is not valid UTF-8", "rename it")
     cv2.setNumThreads(thread_count())
-    with ExitStack() as opened:
-        pyramid = _open_pyramid(path)
-        opened.callback(pyramid.close)
-        slide = Slide(path, pyramid, mpp or _checked_mpp(path, pyramid.mpp))
-        opened.pop_all()
-    return slide
+    pyramid = _open_pyramid(path)
+    fault = _scale_fault(pyramid.mpp) if pyramid.mpp else "does not state its scale"
+    if pyramid.mpp and not fault and not mpp:
+        return Slide(path, pyramid, sum(pyramid.mpp) / 2, mpp_given=False)
+    if given := mpp or default_mpp:
+        return Slide(path, pyramid, given, mpp_given=True)
+    pyramid.close()
+    raise InputError(path, str(fault), _GIVE_SCALE)

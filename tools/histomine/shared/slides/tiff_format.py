@@ -103,15 +103,25 @@ def _stored_levels(path: Path, tiff: Any) -> list[list[Any]]:
 
 
 def open_tiff(path: Path) -> Pyramid | None:
-    """None for Aperio's JPEG 2000 in YCbCr, whose colours only OpenSlide always gets right."""
+    """None for the Aperio files that OpenSlide knows better.
+
+    It gets the colours of JPEG 2000 in YCbCr right, and redraws empty tiles, and those made from them.
+    """
     with ExitStack() as opened:
         try:
             tiff = opened.enter_context(tifffile.TiffFile(path))
             _require_whole_directory(path, tiff)
-            if tiff.is_svs and tiff.pages.first.compression == COMPRESSION.APERIO_JP2000_YCBC:
-                return None
+            tiff.filehandle.set_lock(True)
             pages = _stored_levels(path, tiff)
-            stored = [TiffLevel(path, tiff.filehandle.fileno(), level) for level in pages]
+            stored = [TiffLevel(path, level) for level in pages]
+            if tiff.is_svs and (
+                tiff.pages.first.compression == COMPRESSION.APERIO_JP2000_YCBC
+                or not all(level.present.all() for level in stored)
+            ):
+                return None
+            bits = stored[0].bits_in_use()
+            for level in stored:
+                level.bits = bits
             mpp = _stated_mpp(path, tiff, pages[0][0].keyframe)
         except (
             ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError, OSError,
@@ -126,6 +136,8 @@ def open_tiff(path: Path) -> Pyramid | None:
                 partial(level.read_into, shrink),
             )
             for index, level in enumerate(stored)
+            if not level.has_holes_over(stored[0])
             for shrink in level.shrinks
         ]
-        return Pyramid(levels, stored[0].size, mpp, close=opened.pop_all().close)
+        bounds = stored[0].sparse_bounds()
+        return Pyramid(levels, stored[0].size, mpp, close=opened.pop_all().close, sparse_bounds=bounds)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 from cyclopts.validators import Number
@@ -47,7 +47,10 @@ class TissueOptions:
     keep_artefacts
         Leave pen marks, coverslip edges and dust in the mask.
     roi_class
-        Keep only the regions of --roi that have this class. May be repeated. Default: all.
+        Keep only the regions of --roi that have this class, or one derived from it. May be repeated.
+    roi_origin
+        On a TIFF with absent tiles, where --roi counts from: the image's corner, as in QuPath up to 0.7, or
+        that of the tiles present. Default: the one that fits the tissue.
     """
 
     stain_vectors: StainVectors = H_AND_E
@@ -58,3 +61,4 @@ class TissueOptions:
     min_piece_mm2: Area = 0.05
     keep_artefacts: bool = False
     roi_class: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
+    roi_origin: Literal["image", "tiles"] | None = None

@@ -12,9 +12,9 @@ import h5py
 import numpy as np
 import pytest
 
-from histomine.orchestration.planning.graph import tool_app
+from histomine.orchestration.calls import parse_call
 from histomine.orchestration.runner.workers import Worker
-from histomine.shared.command.app import invoke, parse
+from histomine.shared.command.app import invoke
 from histomine_schemas.run_plan import read_run_plan
 from tests.conftest import call
 
@@ -48,7 +48,7 @@ def write_embeddings(path, seed):
 
 
 def run_in_process(_, tool, argv):
-    invoke(*parse(tool_app(tool), argv))
+    invoke(*parse_call(tool, argv))
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,13 @@
 """What the jobs of a plan have given so far, and so what the next one is called with."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from pydantic import BaseModel
 
+from histomine.orchestration.planning.arguments import words_of
 from histomine.orchestration.planning.graph import stages
 from histomine.shared.command.provenance import provenance
 from histomine_schemas.errors import InputError
@@ -42,14 +44,8 @@ class Progress(BaseModel):
             )
         return all(self.has(file) for file in job.files if file.role == "needed")
 
-    def command_line(self, job: Job, place: Callable[[File], Path]) -> list[str]:
-        words = []
-        for argument in job.arguments:
-            if isinstance(argument, str):
-                words.append(argument)
-            elif self.has(argument):
-                words += [*filter(None, [argument.flag]), str(place(argument))]
-        return words
+    def command_line(self, job: Job, place: Callable[[File], Path]) -> list[str | Path]:
+        return words_of((each for each in job.arguments if isinstance(each, str) or self.has(each)), place)
 
     def add(self, job: Job, sizes: dict[str, int], results: Path) -> None:
         """Note the files that a job wrote, which lie in `results`."""
@@ -93,6 +89,5 @@ def report_line(plan: RunPlan, address: str) -> str:
 
 
 def files_under(folder: Path) -> dict[str, Path]:
-    return {
-        file.relative_to(folder).as_posix(): file for file in sorted(folder.rglob("*")) if not file.is_dir()
-    }
+    files = sorted(Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return {"/".join(file.parts[len(folder.parts) :]): file for file in files}

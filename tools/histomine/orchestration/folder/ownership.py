@@ -6,8 +6,7 @@ since it was written may hold someone's work, so it is moved to altered/ rather 
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count, takewhile
-from pathlib import PurePosixPath
+from itertools import accumulate, count, takewhile
 
 from histomine.orchestration.planning.graph import stages
 from histomine_schemas.errors import OutputError
@@ -39,7 +38,7 @@ class Ownership:
         return written.size_bytes in (size, None) and self.has_its_content(name)
 
     def require_free(self, name: str) -> None:
-        for folder in map(str, PurePosixPath(name).parents[:-1]):
+        for folder in accumulate(name.split("/")[:-1], "{}/{}".format):
             if self.size(folder) not in (None, FOLDER, LINK):
                 raise self._refusal(folder, "is a file, where the run needs a folder")
         if name in self.inputs:

@@ -1,18 +1,18 @@
 """The flags that all jobs of a stage get from the study's options."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from histomine.orchestration.planning.graph import tool_app
+from histomine.orchestration.calls import parse_call
 from histomine.orchestration.planning.options import args_option, spelled
-from histomine.shared.command.app import OUTPUT_PARAMETERS, parse, paths_in
+from histomine.shared.command.app import OUTPUT_PARAMETERS, paths_in
 from histomine.shared.command.stage import Draft, Stage
 from histomine_schemas.errors import UsageError
 from histomine_schemas.jobs import File, Job
 
-_MOST_WORDS_CHECKED = 3  # of the files in a row, since parsing thousands takes seconds
+_ANY_FILE = Path("<file>")
 
 
 def flag(name: str, value: object) -> list[str]:
@@ -35,18 +35,17 @@ def extra_words(stage: Stage, options: Mapping[str, Any]) -> list[str]:
         raise UsageError(f"--{stage.name}-args: {error}.") from error
 
 
-def value_of(word: str) -> str:
+def _value_of(word: str) -> str:
     return word.partition("=")[2] if word.startswith("-") else word
 
 
-def _stand_ins(arguments: tuple[str | File, ...]) -> Iterator[str]:
-    in_a_row = 0
+def words_of(arguments: Iterable[str | File], place: Callable[[File], Path]) -> list[str | Path]:
+    words: list[str | Path] = []
     for argument in arguments:
-        in_a_row = in_a_row + 1 if isinstance(argument, File) and not argument.flag else 0
-        if isinstance(argument, str):
-            yield argument
-        elif in_a_row <= _MOST_WORDS_CHECKED:
-            yield from filter(None, [argument.flag, "<file>"])
+        words += (
+            [argument] if isinstance(argument, str) else [*filter(None, [argument.flag]), place(argument)]
+        )
+    return words
 
 
 def shared_arguments(draft: Draft, job: Job) -> list[str | File]:
@@ -56,14 +55,16 @@ def shared_arguments(draft: Draft, job: Job) -> list[str | File]:
         value = draft.options[name]
         passed += [draft.given(path, spelled(name)) for path in paths_in(value)] or flag(name, value)
     extra = extra_words(stage, draft.options)
-    _, bound = parse(tool_app(job.tool), [*_stand_ins((*job.arguments, *passed)), *extra])
+    _, bound = parse_call(job.tool, words_of([*job.arguments, *passed, *extra], lambda _: _ANY_FILE))
     for name in OUTPUT_PARAMETERS & bound.arguments.keys():
-        if bound.arguments[name] not in (None, Path("<file>")):
+        if bound.arguments[name] not in (None, _ANY_FILE):
             remedy = "Use --geojson" if name == "geojson" else f"Run {job.tool} by itself"
-            raise UsageError(f"--{stage.name}-args names one output for every slide to write. {remedy}.")
+            raise UsageError(
+                f"--{stage.name}-args names an output, which each of its jobs would write. {remedy}."
+            )
     files = set(paths_in(list(bound.arguments.values())))
     for word in extra:
-        value = value_of(word)
+        value = _value_of(word)
         is_file = value and Path(value) in files
         passed.append(draft.given(value, word.removesuffix(value)[:-1] or None) if is_file else word)
     return passed

@@ -33,8 +33,8 @@ class Executor:
     def run(self) -> None:
         *earlier, last = ([stage.name for stage in level] for level in levels())
         try:
+            self._folder.adopt()
             for name, given in self._plan.adopted.items():
-                self._folder.adopt(name, given)
                 self.progress.made[name] = Written(stage=given.stage, size_bytes=None)
             for level in earlier:
                 self._run_level(level)

@@ -5,6 +5,7 @@ It is a journal with a line for each job, so that a killed run keeps what it fin
 
 import hashlib
 import json
+import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -66,12 +67,15 @@ class Ledger:
             self.written[name] = Written(stage=stage, size_bytes=None)
 
     def _matches(self, name: str, expected: Stamp) -> bool:
-        file = self._results / name
+        file = f"{self._results}/{name}"
         with suppress(OSError):
-            status = file.lstat()
-            if (status.st_size, status.st_mtime_ns) == expected[:2]:
-                return True
-            return expected.size_bytes in (status.st_size, LINK) and stamp(file).digest == expected.digest
+            if expected.size_bytes == LINK:
+                return os.readlink(file) == expected.digest  # noqa: PTH115
+            status = os.lstat(file)
+            if status.st_size == expected.size_bytes:
+                return (
+                    status.st_mtime_ns == expected.modified_ns or stamp(Path(file)).digest == expected.digest
+                )
         return False
 
     def has_its_content(self, name: str) -> bool | None:

@@ -6,6 +6,8 @@ import stat
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 from fasteners import InterProcessLock
@@ -18,7 +20,7 @@ from histomine.orchestration.runner.ledger import Ledger, stamp
 from histomine_schemas.atomic import as_output_error, write_bytes
 from histomine_schemas.errors import OutputError
 from histomine_schemas.recognition import kind_of
-from histomine_schemas.run_plan import PLAN_FILE, Adopted, RunPlan, Written
+from histomine_schemas.run_plan import PLAN_FILE, RunPlan, Written
 
 
 class ResultsFolder:
@@ -28,6 +30,7 @@ class ResultsFolder:
         self.moved_to: list[str] = []
         self.has_changed = False
         self._scratch = path / ".ledger" / "scratch"
+        self._real = {address: Path(os.path.realpath(address)) for address in given_addresses(plan)}
         written = written_earlier(self._text) | self.ledger.written
         self._ownership = Ownership(
             str(path), written, set(self._inputs()), self._size, self._has_its_content
@@ -40,10 +43,10 @@ class ResultsFolder:
 
     def _inputs(self) -> Iterator[str]:
         """By the name that was given, and by what that is a link to."""
-        root = self.path.resolve()
-        for given in map(Path, given_addresses(self._plan)):
-            for path in (given.parent.resolve() / given.name, given.resolve()):
-                if path.is_relative_to(root):
+        root, real_folder = self.path.resolve(), cache(Path.resolve)
+        for address, real in self._real.items():
+            for path in (real_folder(Path(address).parent) / Path(address).name, real):
+                if path.parts[: len(root.parts)] == root.parts:
                     yield path.relative_to(root).as_posix()
 
     def _is_same(self, name: str, address: str) -> bool:
@@ -51,7 +54,7 @@ class ResultsFolder:
 
     def _size(self, name: str) -> int | None:
         try:
-            status = (self.path / name).lstat()
+            status = os.lstat(f"{self.path}/{name}")  # pathlib would take five times as long
         except (FileNotFoundError, NotADirectoryError):
             return None
         return (
@@ -100,18 +103,21 @@ class ResultsFolder:
         shutil.rmtree(scratch)
         return {name: each.size_bytes for name, each in stamps.items()}
 
-    def adopt(self, name: str, given: Adopted) -> None:
-        if name in self._in_place:
-            return
-        file = (scratch := self.scratch()) / name
-        with as_output_error(self.path / name):
-            file.parent.mkdir(parents=True, exist_ok=True)
-            if given.as_link:
-                with suppress(OSError):  # Windows and some disks have no links
-                    file.symlink_to(Path(given.address).resolve())
-            if not file.is_symlink():
-                shutil.copyfile(given.address, file)
-        self.publish(scratch, "", given.stage)
+    def adopt(self) -> None:
+        """Put the user's files that stand for results in their places."""
+        missing = sorted(self._plan.adopted.keys() - self._in_place)
+        for stage, names in groupby(missing, lambda name: self._plan.adopted[name].stage):
+            scratch = self.scratch()
+            for name in names:
+                given, file = self._plan.adopted[name], scratch / name
+                with as_output_error(self.path / name):
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    if given.as_link:
+                        with suppress(OSError):  # Windows and some disks have no links
+                            file.symlink_to(self._real[given.address])
+                    if not file.is_symlink():
+                        shutil.copyfile(given.address, file)
+            self.publish(scratch, "", stage)
 
     def of_stages(self, stages: Collection[str]) -> set[str]:
         return {name for name, each in self._ownership.written.items() if each.stage in stages}
@@ -151,8 +157,7 @@ class ResultsFolder:
 def held(path: Path, plan: RunPlan) -> Iterator[ResultsFolder]:
     """The system frees the lock when its process ends, however it ends."""
     lock = InterProcessLock(path / ".ledger" / "lock")
-    if not os.path.lexists(lock.path):
-        ResultsFolder(path, plan)  # a refusal leaves no trace in a folder that is not ours
+    is_new = not os.path.lexists(path / ".ledger")
     with as_output_error(path):
         (path / ".ledger").mkdir(parents=True, exist_ok=True)
         is_free = True
@@ -163,7 +168,12 @@ def held(path: Path, plan: RunPlan) -> Iterator[ResultsFolder]:
             raise OutputError(
                 path, "is being written by another run", "wait for it, or choose another folder"
             )
-        folder = ResultsFolder(path, plan)
+        try:
+            folder = ResultsFolder(path, plan)
+        except OutputError:
+            if is_new:  # a refusal leaves no trace
+                shutil.rmtree(path / ".ledger", ignore_errors=True)
+            raise
         folder.write_plan()
         try:
             yield folder

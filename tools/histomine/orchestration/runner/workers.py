@@ -5,10 +5,11 @@ import signal
 import traceback
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 
-from histomine.orchestration.planning.graph import tool_app
+from histomine.orchestration.calls import parse_call
 from histomine.shared.command import messages
-from histomine.shared.command.app import invoke, parse
+from histomine.shared.command.app import invoke
 from histomine_schemas.errors import HistomineError
 
 
@@ -28,7 +29,7 @@ def _serve(connection: Connection, is_quiet: bool) -> None:
             return
         problem = None
         try:
-            invoke(*parse(tool_app(tool), argv))
+            invoke(*parse_call(tool, argv))
         except HistomineError as error:
             problem = error
         except Exception as error:
@@ -51,7 +52,7 @@ class Worker:
         theirs.close()
         return process, ours
 
-    def run(self, tool: str, argv: list[str]) -> None:
+    def run(self, tool: str, argv: list[str | Path]) -> None:
         """Raises what the tool raised."""
         process, connection = self._running = self._running or self._start()
         try:

@@ -9,11 +9,11 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from histomine.orchestration.planning.graph import tool_app
+from histomine.orchestration.calls import parse_call
 from histomine.orchestration.progress import Progress, files_under
 from histomine.orchestration.workflow.tasks import TaskFile, place_of
 from histomine.shared.command import messages, threads
-from histomine.shared.command.app import invoke, parse
+from histomine.shared.command.app import invoke
 from histomine_schemas.atomic import write_bytes
 from histomine_schemas.document import write_document
 from histomine_schemas.errors import HistomineError, InputError
@@ -50,10 +50,10 @@ def _is_ours(tool: str) -> bool:
     return not found or Path(found).resolve().parent == Path(sysconfig.get_path("scripts")).resolve()
 
 
-def _call(tool: str, words: list[str]) -> str | None:
+def _call(tool: str, words: list[str | Path]) -> str | None:
     """Return why another program refused its input, if it did. Ours raise."""
     if _is_ours(tool):
-        invoke(*parse(tool_app(tool), words))
+        invoke(*parse_call(tool, words))
         return None
     done = subprocess.run([tool, *words], stderr=subprocess.PIPE, text=True, errors="replace")
     if done.returncode == InputError.exit_status:

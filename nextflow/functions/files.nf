@@ -1,6 +1,5 @@
 // The user's files. The engine alone looks at them, since a task may run in a container or far from the storage.
-
-include { fileOptions } from './names'
+// It includes nothing: the strict parser fails on a script that does so and is itself included twice.
 
 def at(address) {
     file(address.toString(), glob: false)
@@ -33,8 +32,8 @@ def matches(pattern) {
 }
 
 // The files that options name, as lists. A folder is made real so that `..` in a sheet leads where it should.
-def studyFiles(options) {
-    def found = options.subMap(fileOptions()).collectEntries { name, value ->
+def studyFiles(named) {
+    def found = named.collectEntries { name, value ->
         [name, [value].flatten().collectMany { pattern -> (at(pattern).exists() ? [] : matches(pattern)) ?: [at(pattern)] }]
     }
     found.collectEntries { name, paths ->
@@ -77,6 +76,30 @@ def sketch(path) {
     catch (Exception _unreadable) {
         return [kind: 'file']
     }
+}
+
+def isLink(path) {
+    path.scheme == 'file' && path.isLink()
+}
+
+def sizesUnder(folder, prefix) {
+    folder.listFiles().toList().findAll { entry -> entry.name != '.nextflow' && real(entry) != real(workflow.workDir) }.collectEntries { entry ->
+        def name = prefix + entry.name.replaceAll('/$', '')
+        def inside = entry.isDirectory() && (!isLink(entry) || !prefix) ? sizesUnder(entry, "${name}/".toString()) : [:]
+        inside + [(name): isLink(entry) ? -1 : entry.isDirectory() ? -2 : entry.size()]
+    }
+}
+
+// What deciding about a results folder needs: each size, -1 for a link and -2 for a folder, and its records.
+def listing(outdir, records) {
+    def sizes = outdir.isDirectory() ? sizesUnder(outdir, '') : [:]
+    [
+        address: outdir.toUriString(),
+        real_address: real(outdir).toUriString(),
+        sizes: sizes,
+        texts: records.findAll { name -> sizes[name] > 0 }.collectEntries { name -> [name, outdir.resolve(name).getText('UTF-8')] },
+        can_link: outdir.scheme == 'file',
+    ]
 }
 
 // Text as a file named for its content, so that -resume sees a change exactly when there is one.

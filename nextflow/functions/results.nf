@@ -1,30 +1,7 @@
 // The results folder. The engine looks and moves files, and `histomine workflow finish` decides which.
 
-include { at; real; stored } from './files'
+include { at; isLink; listing; real; stored } from './files'
 include { recordNames } from './names'
-
-def isLink(path) {
-    path.scheme == 'file' && path.isLink()
-}
-
-def sizesUnder(folder, prefix) {
-    folder.listFiles().toList().findAll { entry -> entry.name != '.nextflow' && real(entry) != real(workflow.workDir) }.collectEntries { entry ->
-        def name = prefix + entry.name.replaceAll('/$', '')
-        def inside = entry.isDirectory() && (!isLink(entry) || !prefix) ? sizesUnder(entry, "${name}/".toString()) : [:]
-        inside + [(name): isLink(entry) ? -1 : entry.isDirectory() ? -2 : entry.size()]
-    }
-}
-
-def listing(outdir) {
-    def sizes = outdir.isDirectory() ? sizesUnder(outdir, '') : [:]
-    [
-        address: outdir.toUriString(),
-        real_address: real(outdir).toUriString(),
-        sizes: sizes,
-        texts: recordNames().findAll { name -> sizes[name] > 0 }.collectEntries { name -> [name, outdir.resolve(name).getText('UTF-8')] },
-        can_link: outdir.scheme == 'file',
-    ]
-}
 
 // The same lock as that of `histomine run`. It is null if another run holds it, and lasts as long as the engine.
 def locked(outdir) {
@@ -43,7 +20,7 @@ def locked(outdir) {
 
 def finishRequest(plan, folders, outdir) {
     def facts = groovy.json.JsonOutput.toJson([
-        listing: listing(outdir),
+        listing: listing(outdir, recordNames()),
         real: plan.inputs.collectEntries { address -> [address, real(at(address)).toUriString()] },
         sizes: plan.copied.collectEntries { address -> [address, at(address).size()] },
     ])

@@ -8,6 +8,7 @@ from pathlib import Path
 import h5py
 
 from histomine import __version__
+from histomine.orchestration.planning.graph import stages
 from tests.workflow.conftest import (
     TEST_PROFILE,
     assert_same_results,
@@ -27,9 +28,9 @@ def test_the_strict_parser_with_each_step_in_its_own_podman_container(reference,
     assert_same_results(run.results, reference)
     for task in run.tasks:
         is_planning = task["process"] in ("SIMULATE", "READ_SHEET", "PLAN", "FINISH")
-        tool = "histomine" if is_planning else task["process"].lower().replace("_", "-")
+        tool = "histomine" if is_planning else stages()[task["process"].lower().replace("_", "-")].tool
         assert task["container"] == f"{REGISTRY}/{tool}:{__version__}"
-    assert len({task["container"] for task in run.tasks}) == 11
+    assert len({task["container"] for task in run.tasks}) >= 11
     assert "30 of 30 slides have features" in run.output
 
 

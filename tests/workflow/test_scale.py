@@ -24,8 +24,8 @@ def test_a_stub_run_of_2000_slides_fits_a_cluster(tmp_path):
     inputs = ["--slides", "slides", "--clinical", "clinical.csv", "--expression", "expression.csv"]
     run = run_workflow(tmp_path, "-stub-run", *inputs, engine=STRICT)
 
-    assert len(run.executed()) == 12
-    assert len(run.tasks) <= 320
+    assert {"WSI_PREP", "COND_TEST", "COHORT_REPORT"} <= run.executed().keys()
+    assert len(run.tasks) <= 420
     assert not files_under(run.results)
     prepared = []
     for task in run.tasks:

@@ -1,9 +1,9 @@
 // Python reads the sheet and says where to look, the engine looks, and Python plans on what was seen.
 
 include { PLAN as READ_SHEET; PLAN } from '../../modules/local/plan'
-include { at; readJson; real; sketch; stagingFault; stored; studyFiles; walk; withNeighbours } from '../../functions/files'
+include { at; listing; readJson; real; sketch; stagingFault; stored; studyFiles; walk; withNeighbours } from '../../functions/files'
 include { isSet; wholeNumber } from '../../functions/options'
-include { listing } from '../../functions/results'
+include { fileOptions; recordNames } from '../../functions/names'
 
 // An error that is raised in an included function reaches the user without its message.
 def refuse(fault) {
@@ -25,7 +25,7 @@ def request(study, names, seen) {
         home: System.getProperty('user.home'),
         launch_folder: workflow.launchDir.toUriString(),
         batch_size: wholeNumber('batch_size'),
-        listing: seen == null ? null : listing(at(params.outdir)),
+        listing: seen == null ? null : listing(at(params.outdir), recordNames()),
         staged: staged.withIndex().collectEntries { path, index -> [path.toUriString(), "staged/file${index + 1}"] },
         seen: seen?.collectEntries { path -> [path.toUriString(), sketch(path)] },
     ])
@@ -56,7 +56,7 @@ workflow PLAN_STUDY {
     options // value: the options of `histomine run`, by name
 
     main:
-    READ_SHEET(options.map { named -> request([options: named, files: studyFiles(named)], ['slides'], null) })
+    READ_SHEET(options.map { named -> request([options: named, files: studyFiles(named.subMap(fileOptions()))], ['slides'], null) })
     PLAN(READ_SHEET.out.map { study, path -> request(study, study.files.keySet().toList(), seen(study, answered(path))) })
     plans = PLAN.out.map { _study, path -> planned(answered(path)) }
 

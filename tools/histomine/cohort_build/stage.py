@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from histomine.shared.command.app import Several
-from histomine.shared.command.stage import Draft, Option, Stage
+from histomine.shared.command.stage import VALIDATION, Draft, Option, Stage
 from histomine.shared.tables.options import TableOptions
 from histomine_schemas.jobs import Job
 
@@ -19,6 +19,9 @@ def _jobs(draft: Draft) -> Iterator[Job]:
     ]
     inputs = ["--features", *features, *filter(None, [draft.sheet])]
     yield draft.job(*inputs, draft.output("cohort", "cohort.h5"), is_essential=True)
+    if draft.has_validation:
+        output = draft.output("cohort", "cohort.h5", folder=VALIDATION)
+        yield draft.job(*inputs, "--set=validation", output, folder=VALIDATION)
 
 
 def _closing(path: Path) -> Iterator[str]:

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 from histomine.shared.command.stage import LEVEL, Draft, Stage
@@ -9,12 +10,14 @@ _SUBJECTS = {"genes": "Genes that add to the image", "image": "Image features th
 
 
 def _jobs(draft: Draft) -> Iterator[Job]:
-    if "expression" not in draft.options or draft.options.get("no_outcome"):
+    if "expression" not in draft.options:
         return
-    for cohort in draft.made("cohort", ""):
+    for cohort, (folder, endpoint) in product(draft.made("cohort", ""), draft.endpoints.items()):
         for test in _SUBJECTS:
-            output = draft.output("conditional", f"conditional/{test}.parquet")
-            yield draft.job(cohort.read(), "--test", test, output, label=f"cond-test-{test}")
+            output = draft.output("conditional", f"conditional/{test}.parquet", folder=folder)
+            yield draft.job(
+                cohort.read(), "--test", test, *endpoint, output, folder=folder, label=f"cond-test-{test}"
+            )
 
 
 def _closing(path: Path) -> Iterator[str]:

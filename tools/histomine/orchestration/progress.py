@@ -54,7 +54,8 @@ class Progress(BaseModel):
             return
         self.folders |= {output.name for output in job.outputs if output.holds}
         first = job.outputs[0].name
-        self.findings[first] = list(stages()[job.stage].closing(results / first))
+        branch = "".join(f"{part}: " for part in (job.record or "").split("/")[:-1] if part != "endpoints")
+        self.findings[first] = [branch + line for line in stages()[job.stage].closing(results / first)]
 
     def refusal(self, job: Job, reason: str) -> Failure:
         assert job.record

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 from histomine.shared.command.stage import Draft, Stage, verdict
@@ -6,10 +7,9 @@ from histomine_schemas.jobs import Job
 
 
 def _jobs(draft: Draft) -> Iterator[Job]:
-    for cohort in [] if draft.options.get("no_outcome") else draft.made("cohort", ""):
-        yield draft.job(
-            cohort.read(), draft.output("survival", "survival", holds=("summary.json", "model.json"))
-        )
+    for cohort, (folder, endpoint) in product(draft.made("cohort", ""), draft.endpoints.items()):
+        output = draft.output("survival", "survival", folder=folder, holds=("summary.json", "model.json"))
+        yield draft.job(cohort.read(), *endpoint, output, folder=folder)
 
 
 def _closing(folder: Path) -> Iterator[str]:

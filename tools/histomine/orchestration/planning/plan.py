@@ -107,7 +107,7 @@ def make_plan(options: Options, locate: Callable[[Path], Path] = Path.absolute) 
         options,
         slides=[] if "features" in options else slides,
         sheet=_sheet(slides) if slides else None,
-        endpoints=[],
+        endpoints={} if options.get("no_outcome") else {"": ()},
         has_validation=False,
         locate=locate,
     )

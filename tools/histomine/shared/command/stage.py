@@ -13,6 +13,8 @@ from histomine_schemas.jobs import File, Job
 if TYPE_CHECKING:
     from histomine_schemas.run_plan import PlannedSlide
 
+VALIDATION = "validation/"
+"""The folder of the validation cohort's results."""
 LEVEL = 0.05
 """Of the tests in the closing lines."""
 
@@ -35,8 +37,11 @@ class Product:
     folder: str = ""
     slide: "PlannedSlide | None" = None
 
-    def read(self, flag: str | None = None, role: Literal["needed", "optional", "any"] = "needed") -> File:
-        return File(role, self.name, flag)
+    def read(
+        self, flag: str | None = None, role: Literal["needed", "optional", "any"] = "needed", inside: str = ""
+    ) -> File:
+        """`inside` names one file of a product that is a folder."""
+        return File(role, f"{self.name}/{inside}" if inside else self.name, flag)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +76,8 @@ class Draft:
     slides: list["PlannedSlide"]
     """Empty when the study starts from feature tables."""
     sheet: File | None
-    endpoints: list[str]
+    endpoints: dict[str, tuple[str, ...]]
+    """The flags that choose each endpoint, by the folder of its results. Empty without an outcome."""
     has_validation: bool
     locate: Callable[[Path], Path]
     """Where a path of the user's can be looked at."""
@@ -89,11 +95,6 @@ class Draft:
 
     def given(self, path: Path | str, flag: str | None = None) -> File:
         return File("given", str(self.locate(Path(path))), flag)
-
-    def option(self, name: str) -> list[File]:
-        """The file that an option names, behind its own flag, if it was given."""
-        path = self.options.get(name)
-        return [self.given(path, f"--{name.replace('_', '-')}")] if path else []
 
     def output(
         self,

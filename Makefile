@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 RSCRIPT := .tools/r/bin/Rscript
 
-.PHONY: install demo test lint format schemas workflow lock r bench calibration
+.PHONY: install demo test lint format schemas workflow lock r bench calibration accuracy
 
 install: $(INSTALLED)
 
@@ -27,6 +27,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/windows
 	$(BIN)/lint-imports
 
 format: $(INSTALLED)
@@ -50,11 +51,20 @@ $(RSCRIPT):
 	micromamba create --quiet --yes --prefix $(CURDIR)/.tools/r --channel conda-forge \
 		r-base r-survival r-glmnet r-jsonlite r-hdf5r r-nanoparquet
 
-BENCHMARKS ?= slide_to_features codebook_fit nuclei cohort_build association survival cond_test report whole_study
-CALIBRATIONS ?= survival association conditional codebook slide_consistency nuclei
+BENCHMARKS ?= slide_to_features neural codebook_fit nuclei cohort_build association survival labels cond_test report \
+	whole_study
+CALIBRATIONS ?= survival labels association conditional codebook slide_consistency nuclei
+ACCURACIES ?= survival labels tissue_types
+
+# Each module runs, and the target fails if any did.
+each = failed=; for name in $(2); do echo "== $$name"; $(BIN)/python -m $(1).$$name || failed="$$failed $$name"; done; \
+	[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }
 
 bench: $(INSTALLED) $(RSCRIPT)
-	set -e; for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name; done
+	@$(call each,benchmarks,$(BENCHMARKS))
 
 calibration: $(INSTALLED)
-	set -e; for name in $(CALIBRATIONS); do echo "== $$name"; $(BIN)/python -m calibration.$$name; done
+	@$(call each,calibration,$(CALIBRATIONS))
+
+accuracy: $(INSTALLED)
+	@$(call each,accuracy,$(ACCURACIES))

@@ -1,5 +1,6 @@
 """Time whole processes, and print ratios taken within one run."""
 
+import atexit
 import os
 import subprocess
 import sys
@@ -14,6 +15,7 @@ RSCRIPT = ROOT / ".tools" / "r" / "bin" / "Rscript"
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
 )
+_lost = []
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,23 @@ def show_cost(label, cost):
     print(f"{label:<68} {cost.wall_s:8.2f} s wall {cost.cpu_s:8.2f} s CPU {cost.peak_mb:6.0f} MB", flush=True)
 
 
-def show_figure(label, value, *, at_least=None, at_most=None):
-    """Print a ratio or other figure beside its goal."""
+def show_figure(label, value, *, at_least=None, at_most=None, aim=False):
+    """Print a ratio or other figure beside its goal. A missed goal fails the benchmark when it ends.
+
+    An `aim` is a goal that has never been met, and fails nothing.
+    """
     goal = ""
-    if at_least is not None:
-        goal = f"goal >= {at_least:g}: {'met' if value >= at_least else 'MISSED'}"
-    if at_most is not None:
-        goal = f"goal <= {at_most:g}: {'met' if value <= at_most else 'MISSED'}"
+    if at_least is not None or at_most is not None:
+        is_met = value >= at_least if at_most is None else value <= at_most
+        bound = f">= {at_least:g}" if at_most is None else f"<= {at_most:g}"
+        goal = f"{'aim' if aim else 'goal'} {bound}: {'met' if is_met else 'MISSED'}"
+        if not is_met and not aim:
+            _lost.append(label.strip())
     print(f"{label:<68} {value:8.4g}   {goal}", flush=True)
+
+
+@atexit.register
+def _fail_if_a_goal_was_lost():
+    if _lost:
+        print(f"Goals lost: {'; '.join(_lost)}", file=sys.stderr, flush=True)
+        os._exit(1)

@@ -1,153 +1,194 @@
-"""Level, false discovery rate, coverage and power of cond-test's two methods, on simulated outcomes."""
+"""Level, false discovery rate, coverage and power of cond-test's conditional tests."""
 
 import sys
-import zlib
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import replace
+from functools import partial
 
 from histomine.shared.command import threads
 
 threads.limit(1)
 
 import numpy as np  # noqa: E402
-import pandas as pd  # noqa: E402
 
-from benchmarks.harness import data_folder  # noqa: E402
-from calibration.conditional_cohorts import NULL_KINDS, Scenario, simulate  # noqa: E402
+from calibration.conditional_cohorts import KIND, Scenario, cohorts  # noqa: E402
+from calibration.real_blocks import CANCERS, lung, tcga  # noqa: E402
 from histomine.cond_test.calibrated import calibrated  # noqa: E402
 from histomine.cond_test.debiased_lasso import debiased_lasso  # noqa: E402
 from histomine.cond_test.options import LassoOptions  # noqa: E402
+from histomine.cond_test.problem import Problem  # noqa: E402
+from histomine.cond_test.spectrum import Spectrum  # noqa: E402
+from histomine.shared.statistics.adjustment import Adjustment  # noqa: E402
+from histomine.shared.statistics.arrays import members, standardise  # noqa: E402
 from histomine.shared.statistics.multiple_testing import q_values  # noqa: E402
 
-small = partial(Scenario, patients=65, true=2, effect=0.7)
-large = partial(Scenario, patients=1000, effect=0.15)
-SCENARIOS = [
-    Scenario("65% censored"),
-    Scenario("30% censored", censored=0.3, effect=0.22),
-    Scenario("80% censored, Weibull", censored=0.8, weibull=True, effect=0.4),
-    Scenario("dependent censoring, covariate", dependent_censoring=True, covariate=True),
-    Scenario("ties", distinct_times=20),
-    Scenario("skewed", expression="skewed"),
-    Scenario("zero-inflated", expression="zero-inflated"),
-    Scenario("10 non-zero values", expression="rare", censored=0.5),
-    Scenario("outliers", expression="outliers"),
-    Scenario("prognosis from factors", outcome="factors"),
-    Scenario("prognosis from all variables", outcome="dense"),
-    Scenario("8 conditioning variables", conditioning=8),
-    Scenario("strong effects, Weibull", true=2, effect=1.2, weibull=True),
-    Scenario("40 true variables", true=40, censored=0.3),
-    Scenario("lung", expression="real"),
-    Scenario("lung, prognosis from all variables", expression="real", outcome="dense", weibull=True),
-    small("30% censored", censored=0.3, effect=0.55),
-    small("80% censored", censored=0.8),
-    small("dependent censoring, Weibull, ties", dependent_censoring=True, weibull=True, distinct_times=20),
-    small("zero-inflated", expression="zero-inflated", censored=0.5),
-    small("prognosis from factors", outcome="factors", censored=0.5),
-    small("lung", expression="real", censored=0.5),
-    large("65% censored"),
-    large("80% dependent, Weibull, zero-inflated", censored=0.8, dependent_censoring=True, weibull=True,
-          expression="zero-inflated", effect=0.2),
-]  # fmt: skip
-BEYOND_REACH = [small("prognosis from all variables", outcome="dense", censored=0.5)]
-RUNS = {65: (300, 40), 316: (80, 10), 1000: (20, 4)}
-"""Cohorts for the default method and for the published one, by number of patients."""
-PUBLISHED_NULLS = 45
+COHORTS = {65: 600, 150: 500, 316: 400, 1000: 200}
+SHUFFLES, SHUFFLED_VARIABLES, POWER_COHORTS = 300, 60, 200
+GRID = [
+    Scenario(block, patients, drivers, censored=0.5 if patients == 65 else 0.65)
+    for block in (772, "lung features", "RNA", "embeddings")
+    for patients in COHORTS
+    for drivers in (5, 20, "all")
+    if (block, patients) != ("lung features", 1000)
+]
+dense = partial(Scenario, "embeddings", 316, "all")
+small = partial(Scenario, "RNA", 65, "all")
+AWKWARD = [
+    dense(censored=0.85, weibull=True, note="85% censored, Weibull"),
+    dense(dependent_censoring=True, note="dependent censoring, covariate"),
+    dense(distinct_times=20, note="ties"),
+    dense(shape="skewed", note="skewed"),
+    dense(shape="zero-inflated", note="60% zeros"),
+    dense(shape="rare", censored=0.5, note="10 non-zero values"),
+    dense(shape="outliers", note="outliers"),
+    dense(sites=30, note="30 sites"),
+    dense(strong=True, note="strong confounding"),
+    Scenario("RNA", 316, 20, strong=True, note="strong confounding"),
+    Scenario("RNA", 150, 5, strong=True, note="strong confounding"),
+    Scenario("RNA", 150, 1),
+    Scenario(772, 316, "main axes"),
+    Scenario(8, 316, 5),
+    Scenario(5000, 150, "all"),
+    small(censored=0.8, note="80% censored"),
+    small(censored=0.5, dependent_censoring=True, distinct_times=20, note="dependent censoring, ties"),
+    small(censored=0.5, shape="zero-inflated", note="60% zeros"),
+    small(censored=0.5, sites=15, note="15 sites"),
+    small(censored=0.5, strong=True, note="strong confounding"),
+]
+LUNG = [scenario for scenario in GRID if scenario.block == "lung features" and scenario.drivers == "all"]
+RELEASE_POWER = {65: 0.701, 150: 0.780, 316: 0.896}
+"""What histomine 0.1.0's default method found of the true variables in the first POWER_COHORTS of LUNG."""
+
+LEVELS, FDRS = ("Hard", "Mixed", "Unrelated", "Axes"), ("FDR lone", "FDR group", "FDR axes")
+TRUE = KIND == "true"
+LONE = TRUE | (KIND == "unrelated") | (np.arange(len(KIND)) == np.argmax(KIND == "hard"))
+NARROW = np.isin(KIND, ["true", "axes", "unrelated"])
 
 
-@dataclass(frozen=True)
-class Rate:
-    """A mean over simulated cohorts. Tests within one cohort are not independent; cohorts are."""
-
-    value: float
-    error: float
-
-    @classmethod
-    def of(cls, per_cohort):
-        return cls(np.mean(per_cohort), np.std(per_cohort, ddof=1) / np.sqrt(len(per_cohort)))
-
-    def clearly_outside(self, low, high):
-        return not low - 3 * self.error <= self.value <= high + 3 * self.error
+def _false_share(p, tested):
+    discovered = q_values(p[tested]) < 0.05
+    return np.sum(discovered & ~TRUE[tested]) / max(discovered.sum(), 1)
 
 
-@cache
-def lung():
-    folder = data_folder() / "tables" / "lung"
-    files = {"genes": "expression.csv", "image": "imaging_features.csv"}
-    tables = {name: pd.read_csv(folder / file, index_col=0).sort_index() for name, file in files.items()}
-    return {name: table.fillna(table.median()).to_numpy().T for name, table in tables.items()}
+def _rates(found, effect):
+    p, narrow = found.p, found.main_axes_p
+    return {kind.title(): np.mean(p[kind == KIND] < 0.05) for kind in ("hard", "mixed", "unrelated")} | {
+        "At 0.001": np.mean(p[~TRUE] < 0.001),
+        "FDR lone": _false_share(p, LONE),
+        "FDR group": _false_share(p, slice(None)),
+        "Coverage": np.mean((found.ci_low[TRUE] <= effect) & (effect <= found.ci_high[TRUE])),
+        "Power": np.mean(p[TRUE] < 0.05),
+        "Axes": np.mean(narrow[KIND == "axes"] < 0.05),
+        "FDR axes": _false_share(narrow, NARROW),
+        "Power axes": np.mean(narrow[TRUE] < 0.05),
+    }
 
 
-def cohorts(scenario, test, runs, nulls=300):
-    real = lung() if scenario.expression == "real" else None
-    seed = zlib.crc32(f"{scenario.name} {scenario.patients} {test}".encode())
-    return (simulate(np.random.default_rng([seed, run]), scenario, test, nulls, real) for run in range(runs))
+def measure(scenario, count=None):
+    """Mean rates by name, and the largest standard error of a level."""
+    problems = cohorts(scenario, count or COHORTS[scenario.patients])
+    rows = [_rates(calibrated(problem, spectrum), scenario.effect) for problem, spectrum in problems]
+    error = max(np.std([row[name] for row in rows]) for name in LEVELS) / len(rows) ** 0.5
+    return {name: np.mean([row[name] for row in rows]) for name in rows[0]} | {"SE": error}
 
 
-def measure(method, simulated, effect):
-    """Rates by name."""
-    rates, null_p, true_p = {}, [], []
-    for cohort in simulated:
-        found, true = method(cohort.problem), cohort.kind == "true"
-        discovered = q_values(found.p) < 0.05
-        shares = {kind: found.p[cohort.kind == kind] < 0.05 for kind in NULL_KINDS if kind in cohort.kind} | {
-            "0.05": found.p[~true] < 0.05,
-            "0.001": found.p[~true] < 0.001,
-            "FDR": discovered[~true].sum() / max(discovered.sum(), 1),
-            "coverage": abs(found.estimate[true] - effect) <= found.margin[true],
+def shuffled_within_hospitals(cancer, test, count=SHUFFLES):
+    """The levels of the three tests for real variables, given the other real block, with real outcomes."""
+    (clinical, blocks), rng = tcga(cancer), np.random.default_rng(0)
+    tested, given = (
+        standardise(blocks[name]) for name in ("RNA", "embeddings")[:: 1 if test == "genes" else -1]
+    )
+    tested = tested[np.sum(tested != np.median(tested, axis=1, keepdims=True), axis=1) >= 5]
+    sites = np.unique([patient[5:7] for patient in clinical.index], return_inverse=True)[1]
+    log_time, event = np.log(clinical.os_months.to_numpy()), clinical.os_event.to_numpy() == 1
+    real = Problem(log_time, event, tested, given[given.any(axis=1)], Adjustment(sites, given[:0]))
+    spectrum, order, levels = Spectrum(real.conditioning, real.adjustment.basis), np.arange(len(sites)), []
+    for _ in range(count):
+        for site in members(sites):
+            order[site] = rng.permutation(site)
+        some = rng.choice(tested, SHUFFLED_VARIABLES, replace=False)
+        found = calibrated(replace(real, log_time=log_time[order], event=event[order], tested=some), spectrum)
+        levels.append([np.mean(p < 0.05) for p in (found.p, found.main_axes_p, found.unconditional_p)])
+    rates = dict(zip(("Given all", "Given the main axes", "Alone"), np.mean(levels, axis=0), strict=True))
+    return rates | {"SE": np.std(levels, axis=0).max() / count**0.5}
+
+
+def compare_power(scenario, count=POWER_COHORTS):
+    """A method that breaks its level is compared at the threshold that gives it a true level of 1%."""
+    rates = {}
+    for name, method in (
+        ("", calibrated),
+        ("Lasso ", lambda problem, _: debiased_lasso(problem, LassoOptions())),
+    ):
+        rows = np.flatnonzero(TRUE | (np.arange(len(KIND)) % 6 == 0))
+        problems = cohorts(scenario, count)
+        p = np.array([method(replace(each, tested=each.tested[rows]), its).p for each, its in problems])
+        true, null = p[:, TRUE[rows]], p[:, ~TRUE[rows]]
+        rates[f"{name}Level"] = np.mean(null < 0.05)
+        rates[f"{name}Power at 1%"] = np.mean(true < np.nanquantile(null, 0.01))
+        rates.setdefault("Power", np.mean(true < 0.05))
+    return rates
+
+
+def _table(headings, labels, results):
+    """Print percentages as they come, and return them by label."""
+    rows = {}
+    for label, rates in zip(labels, results, strict=True):
+        if not rows:
+            print(f"\n| {' | '.join([*headings, *rates])} |\n" + "|---" * (len(headings) + len(rates)) + "|")
+        digits = {
+            name: 2 if name == "At 0.001" else int("Power" not in name and name != "Coverage")
+            for name in rates
         }
-        for name, share in shares.items():
-            rates.setdefault(name, []).append(np.mean(share))
-        null_p.append(found.p[~true])
-        true_p.append(found.p[true])
-    rates["power"] = np.mean(np.array(true_p) < np.nanquantile(null_p, 0.01), axis=1)
-    return {name: Rate.of(values) for name, values in rates.items()}
+        cells = [*map(str, label), *(f"{100 * rate:.{digits[name]}f}" for name, rate in rates.items())]
+        print(f"| {' | '.join(cells)} |", flush=True)
+        rows[label] = rates
+    return rows
 
 
-def broken_bounds(rates):
-    bounds = dict.fromkeys([*NULL_KINDS, "0.05"], (0.03, 0.07))
-    bounds |= {"0.001": (0, 0.003), "FDR": (0, 0.05), "coverage": (0.93, 1)}
-    return [name for name, bound in bounds.items() if name in rates and rates[name].clearly_outside(*bound)]
+def _outside(rows, names, low, high):
+    return [
+        f"{name} of {label}: {rates[name]:.1%}"
+        for label, rates in rows.items()
+        for name in names
+        if not low <= rates[name] <= high
+    ]
 
 
-def _cell(cell):
-    scenario, test = cell
-    runs, published_runs = RUNS[scenario.patients]
-    default = measure(calibrated, cohorts(scenario, test, runs), scenario.effect)
-    fewer = cohorts(scenario, test, published_runs, PUBLISHED_NULLS)
-    return default, measure(partial(debiased_lasso, options=LassoOptions()), fewer, scenario.effect)
-
-
-def _row(*cells):
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
-
-
-def _percent(rates, *names):
-    digits = {"0.001": 2, "power": 0, "coverage": 0}
-    return [f"{100 * rates[name].value:.{digits.get(name, 1)}f}" if name in rates else "-" for name in names]
+def _mean(rows):
+    return {name: np.mean([rates[name] for rates in rows.values()]) for name in next(iter(rows.values()))}
 
 
 def main():
-    lung()  # missing data should stop the run at its start
-    ours, theirs = [*NULL_KINDS, "0.001", "FDR", "coverage", "power"], ["0.05", "0.001", "power"]
-    cells = [(scenario, test) for test in ("genes", "image") for scenario in SCENARIOS + BEYOND_REACH]
-    broken, powers = [], []
-    print("Percentages. The last three columns are debiased-lasso's; power is at a true level of 1%.")
-    _row("Test", "Patients", "Scenario", *ours, *theirs)
-    _row(*["---"] * (3 + len(ours) + len(theirs)))
+    lung("imaging_features")  # missing data should stop the run at its start
+    shuffles = [(cancer, test) for cancer in CANCERS for test in ("genes", "image")]
+    labels = [(each.block, each.patients, each.drivers, each.note) for each in GRID + AWKWARD]
     with ProcessPoolExecutor(threads.available_cpus()) as pool:
-        for (scenario, test), (default, published) in zip(cells, pool.map(_cell, cells), strict=True):
-            name = scenario.name + " (beyond reach)" * (scenario in BEYOND_REACH)
-            _row(test, scenario.patients, name, *_percent(default, *ours), *_percent(published, *theirs))
-            if scenario not in BEYOND_REACH:
-                broken += [f"{test}, {scenario.patients}, {name}: {rate}" for rate in broken_bounds(default)]
-                powers.append([default["power"].value, published["power"].value])
-    default_power, published_power = np.mean(powers, axis=0)
-    print(f"Mean power: {default_power:.0%} against {published_power:.0%}.")
-    if default_power < 2 * published_power:
+        simulated = _table(
+            ("Block", "Patients", "Drivers", "Besides"), labels, pool.map(measure, GRID + AWKWARD)
+        )
+        means = _table(("",), [("Mean",)], [_mean(simulated)])
+        real = _table(
+            ("Cohort", "Tested"), shuffles, pool.map(shuffled_within_hospitals, *zip(*shuffles, strict=True))
+        )
+        power = _table(("Patients",), [(each.patients,) for each in LUNG], pool.map(compare_power, LUNG))
+    shares = {
+        label: {"Share of 0.1.0's power": row["Power"] / RELEASE_POWER[label[0]]}
+        for label, row in power.items()
+    }
+    broken = [
+        *_outside(simulated, LEVELS + FDRS, 0, 0.08),
+        *_outside(simulated, ["At 0.001"], 0, 0.003),
+        *_outside(simulated, ["Coverage"], 0.92, 1),
+        *_outside(means, LEVELS, 0.03, 0.06),
+        *_outside(means, FDRS, 0, 0.05),
+        *_outside(real, ("Given all", "Given the main axes", "Alone"), 0.03, 0.07),
+        *_outside(shares, ["Share of 0.1.0's power"], 0.8, np.inf),
+    ]
+    if _mean(power)["Power at 1%"] < 2 * _mean(power)["Lasso Power at 1%"]:
         broken.append("twice the published method's power")
     if broken:
-        sys.exit("Clearly broken: " + "; ".join(broken))
+        sys.exit("Out of bounds: " + "; ".join(broken))
 
 
 if __name__ == "__main__":

@@ -1,54 +1,45 @@
-"""Simulated cohorts in which it is known which variables add to the prognosis, and by how much."""
+"""Simulated outcomes, for which it is known which variables add to the prognosis, and by how much."""
 
-from dataclasses import dataclass
+import zlib
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from histomine.cond_test.arrays import standardise
+from calibration.real_blocks import draw_block
 from histomine.cond_test.problem import Problem
+from histomine.cond_test.spectrum import Spectrum
+from histomine.shared.statistics.adjustment import Adjustment
+from histomine.shared.statistics.arrays import standardise
 
-NULL_KINDS = ("unrelated", "sparse", "dense")
-FACTORS = 6
+KINDS = {"true": 4, "hard": 20, "mixed": 20, "axes": 10, "unrelated": 26}
+"""How many tested variables there are of each kind, in order."""
+KIND = np.repeat(list(KINDS), list(KINDS.values()))
+OUTCOMES_PER_BLOCK = 25
 
 
 @dataclass(frozen=True)
 class Scenario:
-    name: str
+    block: str | int = 772
     patients: int = 316
+    drivers: int | str = 5
+    """How many conditioning variables are behind the prognosis; or `all`; or `main axes`."""
     censored: float = 0.65
     weibull: bool = False
     dependent_censoring: bool = False
+    """On the prognosis, and on a covariate that also drives the outcome and every tested variable."""
     distinct_times: int = 0
     """Round times up to so many values; 0 leaves them as they are."""
-    expression: str = "normal"
-    """Or `skewed`, `zero-inflated`, `outliers`, `rare` or `real`."""
-    outcome: str = "sparse"
-    """Five conditioning variables; or `factors`, two of the latent ones; or `dense`, all variables."""
-    conditioning: int = 0
-    """Default: 772 image features, or 1,500 genes."""
-    true: int = 6
-    effect: float = 0.3
-    covariate: bool = False
-    """A clinical covariate drives the outcome, the censoring and every tested variable."""
+    shape: str = "normal"
+    """Of the tested variables. Or `skewed`, `zero-inflated`, `rare` or `outliers`."""
+    sites: int = 1
+    """They differ in size, survival and follow-up, and in the mean and spread of every tested variable."""
+    strong: bool = False
+    """The prognosis is twice as strong, and nulls take 80% of their variance from the block, not 50%."""
+    note: str = ""
 
-
-@dataclass(frozen=True)
-class Simulated:
-    problem: Problem
-    kind: np.ndarray
-    """Of each tested variable: `true`, which come first, or one of NULL_KINDS."""
-
-
-def _unit(values):
-    return standardise(np.atleast_2d(values))
-
-
-def _correlated(rng, factors, count):
-    """Latent factors, and a correlation of 0.5 between neighbours' noise."""
-    noise = rng.normal(size=(count, factors.shape[1]))
-    for row in range(1, count):
-        noise[row] = 0.5 * noise[row - 1] + 0.75**0.5 * noise[row]
-    return standardise(0.25 * rng.normal(size=(count, FACTORS)) @ factors + noise)
+    @property
+    def effect(self):
+        return round(5.5 / self.patients**0.5, 2)
 
 
 def _measured(rng, values, shape):
@@ -63,36 +54,22 @@ def _measured(rng, values, shape):
     return standardise(values)
 
 
-def _prognosis(rng, scenario, conditioning, factors):
-    """Its part of log time, and the variables that sparse confounding goes through."""
-    drivers = conditioning[rng.choice(len(conditioning), 5, replace=False)]
-    sources = {"sparse": drivers, "factors": factors[:2], "dense": conditioning}[scenario.outcome]
-    return _unit(rng.choice([-1, 1], len(sources)) @ sources)[0], drivers
+def _tested(rng, conditioning, drivers, prognosis, axes, null_share):
+    some = KINDS["mixed"] // 2
+    signal, share = np.zeros((len(KIND), len(prognosis))), np.where(KIND == "unrelated", 0, null_share)
+    signal[: KINDS["true"]] = rng.normal(size=(KINDS["true"], len(conditioning))) @ conditioning
+    share[: KINDS["true"]] = np.resize([0.2, 0], KINDS["true"])
+    signal[KIND == "hard"] = prognosis
+    mixtures = rng.normal(size=(some, len(conditioning))) @ conditioning
+    signal[KIND == "mixed"] = np.vstack([rng.choice(drivers, some), mixtures])
+    signal[KIND == "axes"] = axes @ prognosis @ axes
+    return share[:, None] ** 0.5 * standardise(signal) + (1 - share[:, None]) ** 0.5 * rng.normal(
+        size=signal.shape
+    )
 
 
-def _tested(rng, scenario, nulls, conditioning, factors, prognosis, drivers):
-    """Half of a confounded variable's variance comes from the conditioning block."""
-
-    def confounded(signal, share=0.5):
-        return share**0.5 * standardise(signal) + (1 - share) ** 0.5 * rng.normal(size=signal.shape)
-
-    def mixtures(sources, count):
-        return rng.normal(size=(count, len(sources))) @ sources
-
-    each, half = nulls // 3, nulls // 6
-    true = rng.normal(size=(scenario.true, scenario.patients))
-    true[::2] = confounded(mixtures(conditioning, len(true[::2])), 0.2)
-    sparse = np.vstack([drivers[rng.integers(5, size=half)], mixtures(drivers, each - half)])
-    dense = np.vstack([mixtures(conditioning, half), mixtures(factors, each - half)])
-    # The hardest nulls: they follow the prognosis itself.
-    (dense if scenario.outcome != "sparse" else sparse)[::2] = prognosis
-    unrelated = rng.normal(size=(each, scenario.patients))
-    kind = np.repeat(["true", *NULL_KINDS], [scenario.true, each, each, each])
-    return np.vstack([true, unrelated, confounded(sparse), confounded(dense)]), kind
-
-
-def _follow_up(rng, scenario, log_time, censoring_driver):
-    end = rng.normal(size=len(log_time)) + scenario.dependent_censoring * censoring_driver
+def _follow_up(rng, scenario, log_time, shift):
+    end = rng.normal(size=len(log_time)) + shift
     end += np.quantile(log_time - end, 1 - scenario.censored)
     time = np.exp(np.minimum(log_time, end))
     if scenario.distinct_times:
@@ -101,31 +78,36 @@ def _follow_up(rng, scenario, log_time, censoring_driver):
     return np.log(time), log_time <= end
 
 
-def simulate(rng, scenario, test, nulls=300, real=None):
-    """`real` maps `genes` and `image` to real blocks, variables x patients."""
-    patients = scenario.patients
-    factors = rng.normal(size=(FACTORS, patients))
-    if scenario.expression == "real":
-        rows = rng.permutation(real[test].shape[1])[:patients]
-        block, conditioning = (standardise(real[name][:, rows]) for name in sorted(real, key=test.__ne__))
-        prognosis, drivers = _prognosis(rng, scenario, conditioning, factors)
-        # Shuffled over patients, a real variable can have an effect without giving one to its neighbours.
-        true = rng.permuted(rng.choice(block, scenario.true, replace=False), axis=1)
-        tested = np.vstack([true, rng.permutation(block)[:nulls]])
-        kind = np.where(np.arange(len(tested)) < scenario.true, "true", "dense")
-    else:
-        conditioning = _correlated(rng, factors, scenario.conditioning or (772 if test == "genes" else 1500))
-        if test == "image":
-            conditioning = _measured(rng, conditioning, scenario.expression)
-        # What the conditioning block shows of the factors: with it, the nulls are exactly null.
-        factors = standardise(factors @ conditioning.T @ conditioning)
-        prognosis, drivers = _prognosis(rng, scenario, conditioning, factors)
-        tested, kind = _tested(rng, scenario, nulls, conditioning, factors, prognosis, drivers)
-    covariates = standardise(rng.normal(size=(int(scenario.covariate), patients)))
-    clinical = covariates.sum(axis=0)
-    tested = _measured(rng, tested + 0.6 * clinical, scenario.expression if test == "genes" else "normal")
+def _with_outcome(rng, scenario, problem, axes):
+    conditioning, patients = problem.conditioning, scenario.patients
+    drivers = {"all": conditioning, "main axes": axes[:2]}.get(scenario.drivers)
+    if drivers is None:
+        drivers = conditioning[rng.choice(len(conditioning), scenario.drivers, replace=False)]
+    prognosis = standardise(rng.choice([-1, 1], len(drivers)) @ drivers)
+    clinical = problem.adjustment.terms.sum(axis=0)
+    survival, follow_up = rng.normal(0, 0.6 * (scenario.sites > 1), (2, scenario.sites))[
+        :, problem.adjustment.sites
+    ]
+    tested = _tested(rng, conditioning, drivers, prognosis, axes, 0.8 if scenario.strong else 0.5)
+    tested = _measured(rng, tested * np.exp(-survival / 2) + survival + 0.6 * clinical, scenario.shape)
     error = np.log(rng.exponential(size=patients)) / 1.28 if scenario.weibull else rng.normal(size=patients)
-    log_time = 0.8 * prognosis - 0.5 * clinical + scenario.effect * tested[kind == "true"].sum(axis=0)
-    driver = _unit(drivers[0] + conditioning[0] - prognosis + clinical)[0]
-    log_time, event = _follow_up(rng, scenario, log_time + 0.8 * error, driver)
-    return Simulated(Problem(log_time, event, tested, conditioning, covariates), kind)
+    known = (1.6 if scenario.strong else 0.8) * prognosis - 0.5 * clinical + survival
+    log_time = known + scenario.effect * tested[KIND == "true"].sum(axis=0) + 0.8 * error
+    shift = follow_up + scenario.dependent_censoring * standardise(conditioning[0] - prognosis + clinical)
+    log_time, event = _follow_up(rng, scenario, log_time, shift)
+    return replace(problem, log_time=log_time, event=event, tested=tested)
+
+
+def cohorts(scenario, count):
+    """Problems, each with its spectrum. One block and one eigendecomposition serve many outcomes."""
+    rng, patients = np.random.default_rng(zlib.crc32(repr(scenario).encode())), scenario.patients
+    for number in range(count):
+        if number % OUTCOMES_PER_BLOCK == 0:
+            conditioning = draw_block(rng, scenario.block, patients)
+            covariates = standardise(rng.normal(size=(int(scenario.dependent_censoring), patients)))
+            sites = np.unique((scenario.sites * rng.random(patients) ** 3).astype(int), return_inverse=True)[
+                1
+            ]
+            blocks = Problem(None, None, None, conditioning, Adjustment(sites, covariates))
+            spectrum = Spectrum(conditioning, blocks.adjustment.basis)
+        yield _with_outcome(rng, scenario, blocks, spectrum.main_axes), spectrum

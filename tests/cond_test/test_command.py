@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.stats import false_discovery_control
 
-from histomine_schemas.cohort import Block, write_cohort
+from histomine_schemas.cohort import Block, FurtherEndpoint, Outcome, write_cohort
 from tests.cond_test.cohorts import cohort_of, planted
 
 METHODS = pytest.mark.parametrize("method", ["calibrated", "debiased-lasso"])
@@ -24,17 +24,61 @@ def test_the_true_gene_is_found_and_the_confounded_one_is_explained_away(run):
     np.testing.assert_allclose(table.q, false_discovery_control(table.p))
 
 
-def test_a_feature_that_many_genes_follow_is_recorded_though_it_says_nothing_of_the_outcome(run):
+def test_a_gene_that_follows_a_diffuse_prognosis_passes_only_the_narrower_test(run):
+    rng = np.random.default_rng(0)
+    genes, image = rng.normal(size=(400, 10)), rng.normal(size=(400, 200))
+    prognosis = image.sum(axis=1) / 200**0.5
+    genes[:, 1] += prognosis
+    time = np.exp(prognosis + 0.4 * genes[:, 0] + 0.7 * rng.normal(size=400))
+    _, table, said = run(cohort_of(time, rng.random(400) < 0.9, genes, image))
+    assert list(table.index[table.q < 0.05]) == ["x00000"]
+    assert set(table.index[table.main_axes_q < 0.01]) == {"x00000", "x00001"}
+    np.testing.assert_allclose(table.main_axes_q, false_discovery_control(table.main_axes_p))
+    assert "narrower question" in said
+
+
+def test_a_variable_is_judged_alike_alone_and_in_a_group(run):
     time, event, genes, image = planted()
-    genes[:, 10:] += 0.3 * image[:, [9]]
-    assert run(cohort_of(time, event, genes, image))[0].shared == ["z00009"]
+    genes[:, 10:] += genes[:, [1]]
+    alone, grouped = (run(cohort_of(time, event, genes[:, :count], image))[1] for count in (2, 40))
+    for name in ("p", "main_axes_p", "estimate"):
+        assert alone[name].to_dict() == pytest.approx(grouped[name][alone.index].to_dict())
+
+
+@pytest.mark.parametrize("named_by", ["column", "barcode"])
+def test_genes_that_only_follow_the_hospital_add_nothing_unless_sites_are_pooled(run, named_by):
+    time, event, genes, image = planted()
+    rng = np.random.default_rng(0)
+    sites = (30 * rng.random(200) ** 3).astype(int)
+    lasts = rng.normal(size=30)[sites]
+    genes[:, 10:] += 2 * lasts[:, None]
+    cohort = cohort_of(time * np.exp(lasts), event, genes, image, hospital=sites)
+    if named_by == "barcode":
+        cohort = replace(cohort, clinical={}, patient_id=[f"TCGA-{s:02}-{n:04}" for n, s in enumerate(sites)])
+    header, table, said = run(cohort)
+    assert table.q["x00000"] < 0.001
+    followers = table.loc[table.index >= "x00010", ["p", "main_axes_p", "unconditional_p"]]
+    assert (followers < 0.05).sum().max() <= 4
+    assert header.sites in said
+    header, table, _ = run(cohort, "--site", "none")
+    assert header.sites is None
+    assert (table.q < 0.05).sum() > 25
+
+
+def test_another_endpoint_is_tested_in_the_patients_who_have_it(run):
+    time, event, genes, image = planted()
+    cohort = cohort_of(time[::-1], event[::-1], genes, image)
+    header = cohort.header.model_copy(update={"further_endpoints": [FurtherEndpoint(name="pfs")]})
+    outcome = Outcome(np.where(np.arange(200) < 7, np.nan, time), event)
+    header, table, _ = run(replace(cohort, header=header, further_outcomes=[outcome]), "--endpoint", "PFS")
+    assert (header.endpoint, header.patients) == ("pfs", 193)
+    assert table.equals(run(cohort_of(time[7:], event[7:], genes[7:], image[7:]))[1])
 
 
 def test_the_reverse_direction_finds_the_image_feature(run):
-    header, table, _ = run(cohort_of(*planted()), "--test", "image")
+    _, table, _ = run(cohort_of(*planted()), "--test", "image")
     assert list(table.index[table.q < 0.05]) == ["z00000"]
     assert table.ci_low["z00000"] < -0.8 < table.ci_high["z00000"]
-    assert set(header.selected) == {"x00000", "x00001"}
 
 
 @METHODS
@@ -60,10 +104,10 @@ def test_a_covariate_explains_a_gene_away(run):
     time, event, genes, image = planted()
     age = 60 + 8 * genes[:, 0]
     genes[:, 0] += np.random.default_rng(1).normal(size=len(age)) / 2
-    cohort = cohort_of(time, event, genes, image, age=age, site=["a", "b", "c", "a"] * 50)
+    cohort = cohort_of(time, event, genes, image, age=age, arm=["a", "b", "c", "a"] * 50)
     assert run(cohort)[1].q["x00000"] < 1e-4
-    header, table, _ = run(cohort, "--covariates", "Age", "site")
-    assert header.covariates == ["age", "site=b", "site=c"]
+    header, table, _ = run(cohort, "--covariates", "Age", "arm")
+    assert header.covariates == ["age", "arm=b", "arm=c"]
     assert min(table.p["x00000"], table.unconditional_p["x00000"]) > 0.01
 
 
@@ -126,6 +170,7 @@ def unfit_cohorts():
         "0 usable": cohort_of(time * 0, event, genes, image),
         "too few patients": cohort_of(time[:20], np.ones(20, bool), genes[:20], image[:20]),
         "distinct event times": cohort_of(np.ones(200), event, genes, image),
+        "--site none": cohort_of(time[:40], event[:40], genes[:40], image[:40], batch=np.arange(40) // 2),
         "no outcomes": replace(whole, outcome=None),
         "no expression": replace(whole, expression=None),
         "that vary": cohort_of(time, event, genes, image * 0),

@@ -5,10 +5,13 @@ from hypothesis import strategies as st
 from lifelines.statistics import logrank_test
 from scipy import optimize, stats
 
-from histomine.cond_test.arrays import normal_scores, principal_components, span, standardise, without
 from histomine.cond_test.mixed_model import MixedModel
+from histomine.cond_test.moment_test import moment_weights
 from histomine.cond_test.outcome_model import RHO, fit_outcome, rank_scores
-from histomine.cond_test.selection import select
+from histomine.cond_test.predictors import select
+from histomine.cond_test.spectrum import Spectrum
+from histomine.shared.statistics.arrays import span, standardise, without
+from histomine.shared.statistics.ranks import normal_scores
 from tests.cond_test.cohorts import planted
 
 
@@ -17,6 +20,7 @@ def test_normal_scores_keep_order_and_ties_and_ignore_the_scale(values):
     row = np.array(values, dtype=float)
     plain, skewed, mirrored = normal_scores(np.array([row, np.exp(row), -row]))
     assert (stats.rankdata(plain) == stats.rankdata(row)).all()
+    assert plain == pytest.approx(stats.norm.ppf((stats.rankdata(row) - 0.375) / (len(row) + 0.25)))
     assert plain == pytest.approx(skewed)
     assert plain == pytest.approx(-mirrored, abs=1e-12)
 
@@ -54,35 +58,56 @@ def test_the_stated_moments_are_those_of_the_scores():
         assert model.third_moment[half].mean() == pytest.approx(np.mean(model.scores[half] ** 3), abs=0.02)
 
 
-@pytest.mark.parametrize("count", [10, 37, 38, 90])
-def test_the_mixed_model_equals_generalised_least_squares_on_the_whole_covariance(count):
+def small_model(count, picks):
+    """A block with one main axis; and the projection and the kernel of what is left, as whole matrices."""
     rng = np.random.default_rng(count)
-    conditioning, fixed = rng.normal(size=(count, 40)), span(rng.normal(size=(2, 40)))
-    x = rng.normal(size=count) @ conditioning + rng.normal(size=40)
-    model = MixedModel(conditioning, fixed)
+    conditioning = normal_scores(rng.normal(size=(count, 40)) + rng.normal(size=40))
+    spectrum = Spectrum(conditioning, span(np.vstack([np.ones(40), rng.normal(size=40)])))
+    left = without(conditioning, spectrum.removed)
+    projection = without(np.eye(40), span(np.vstack([spectrum.removed, conditioning[picks]])))
+    kernel = left.T @ left * spectrum.dimensions / np.sum(left**2)
+    return MixedModel(spectrum, picks), projection, projection @ kernel @ projection
+
+
+@pytest.mark.parametrize("count", [20, 37, 38, 90])
+def test_the_mixed_model_equals_generalised_least_squares_on_the_whole_covariance(count):
+    model, projection, kernel = small_model(count, [])
+    x = np.random.default_rng(0).normal(size=40) @ (projection + 2 * kernel)
     rotated = model.rotate(x[None])
-    precision = model.precision(rotated[0] ** 2)
-    ratio = (1 / precision.min() - 1) / model.eigenvalues.max()
-    left = without(conditioning, fixed)
-    kernel = left.T @ left * model.dimensions / np.sum(left**2)
-    expected = np.linalg.solve(np.eye(40) + ratio * kernel, without(x, fixed))
+    precision = model.precision(rotated)
+    ratio = (1 / precision.min() - 1) / model.d.max()
     assert ratio > 0
-    assert model.rotate_back(rotated * precision)[0] == pytest.approx(expected, abs=1e-8)
+    expected = np.linalg.solve(np.eye(40) + ratio * kernel, x)
+    assert model.spectrum.rotate_back(rotated * precision)[0] == pytest.approx(expected, abs=1e-8)
 
 
-def test_principal_components_equal_the_singular_vectors():
-    rng = np.random.default_rng(0)
-    rows = rng.normal(size=(300, 2)) * [2, 1] @ rng.normal(size=(2, 80)) + rng.normal(size=(300, 80))
-    _, singular, vectors = np.linalg.svd(rows, full_matrices=False)
-    assert abs(principal_components(rows, 16)[:2]) == pytest.approx(
-        abs(singular[:2, None] * vectors[:2]), abs=0.01
+@pytest.mark.parametrize("count", [20, 90])
+def test_with_chosen_predictors_the_two_variances_are_those_of_the_whole_matrices(count):
+    model, projection, kernel = small_model(count, [0, 5, 7])
+    contrast = np.cos(model.d)
+    rotated = model.rotate(np.eye(40))
+    assert contrast @ model.room == pytest.approx(np.trace(rotated * contrast @ rotated.T @ projection))
+    assert contrast @ (model.room * model.d) == pytest.approx(
+        np.trace(rotated * contrast @ rotated.T @ kernel)
     )
 
 
-@pytest.mark.parametrize("responses", [1, 20])
-def test_selection_finds_true_predictors_and_seldom_picks_noise(responses):
+def test_with_few_conditioning_variables_the_moment_test_is_their_partial_correlation():
     rng = np.random.default_rng(0)
-    candidates = standardise(rng.normal(size=(300, 80)))
-    noise = rng.normal(size=(100, responses, 80))
-    assert np.mean([bool(select(rows, candidates, 80, 10)) for rows in noise]) < 0.2
-    assert set(select(noise[0] / 2 + candidates[:4].sum(axis=0), candidates, 80, 10)) == {0, 1, 2, 3}
+    conditioning, (x, y) = normal_scores(rng.normal(size=(3, 60))), rng.normal(size=(2, 60))
+    model = MixedModel(Spectrum(conditioning, span(np.ones((1, 60)))), [])
+    design = np.column_stack([np.ones(60), *conditioning])
+    expected = stats.pearsonr(*(each - design @ np.linalg.lstsq(design, each)[0] for each in (x, y)))
+    assert moment_weights(model, x[None], y) @ y == pytest.approx(expected.statistic)
+
+
+def test_selection_finds_true_predictors_and_seldom_picks_noise():
+    rng = np.random.default_rng(0)
+    candidates, noise, weights = (
+        standardise(rng.normal(size=(300, 80))),
+        rng.normal(size=(100, 80)),
+        np.ones(80),
+    )
+    assert np.mean([bool(select(row, candidates, weights, [], 80, 10)) for row in noise]) < 0.2
+    response = noise[0] / 2 + candidates[:4].sum(axis=0)
+    assert set(select(response, candidates, weights, [9], 80, 10)) == {0, 1, 2, 3, 9}

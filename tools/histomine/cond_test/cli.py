@@ -28,9 +28,9 @@ def cond_test(
         A row per tested variable, as Parquet.
     """
     runtime.start()
-    from histomine.cond_test.analysis import analyse
+    from histomine.cond_test.run import run
 
-    analyse(cohort, options, output)
+    run(cohort, options, output)
 
 
 def main() -> int:

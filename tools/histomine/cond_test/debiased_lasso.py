@@ -1,13 +1,13 @@
 """The test of Zhong, Wu and Ma (Cancers 11:361, 2019), kept for reproduction."""
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import gammaln, stdtrit
 
-from histomine.cond_test.arrays import NEGLIGIBLE, Flags, Floats, Indices, dot, span, without
 from histomine.cond_test.lasso_path import best_lasso
 from histomine.cond_test.options import Grid, LassoOptions
-from histomine.cond_test.problem import Findings, Problem, in_pieces
+from histomine.cond_test.problem import Findings, Problem
 from histomine.cond_test.warm_up import warm_up
+from histomine.shared.statistics.arrays import NEGLIGIBLE, Flags, Floats, Indices, in_pieces, span, without
 
 
 def kaplan_meier_weights(event: Flags) -> Floats:
@@ -53,7 +53,7 @@ def debiased_lasso(problem: Problem, options: LassoOptions) -> Findings:
     patients, candidates = len(time), len(problem.conditioning)
     # Only events have weight. Times its root, the weighted lasso is a plain one on the events.
     root = np.sqrt(kaplan_meier_weights(event)[event])
-    unpenalised = span(problem.unpenalised[:, order[event]] * root)
+    unpenalised = span(problem.adjustment.basis[:, order[event]] * root)
 
     def weigh(rows: Floats) -> Floats:
         return np.ascontiguousarray(without(rows[..., order[event]] * root, unpenalised))
@@ -70,15 +70,15 @@ def debiased_lasso(problem: Problem, options: LassoOptions) -> Findings:
 
     def estimate(x: Floats, x_left: Floats, y_left: Floats) -> tuple[Floats, Floats]:
         """t and se. `y_left` is log time less the conditioning variables' part."""
-        slope = dot(x_left, x)
-        effect = dot(x_left, y_left) / slope
+        slope = np.vecdot(x_left, x)
+        effect = np.vecdot(x_left, y_left) / slope
         terms = x_left * (y_left - effect[:, None] * x) / root**2
         se = stute_sd(terms, time, event) / (np.sqrt(patients) * abs(slope))
         return effect / se, se
 
     def test(rows: slice) -> tuple[Floats, Indices]:
         x = weigh(problem.tested[rows])
-        varies = dot(x, x) > NEGLIGIBLE
+        varies = np.vecdot(x, x) > NEGLIGIBLE
         x = x[varies]
         of_outcome, of_variable = np.empty((2, len(x), candidates))
         for row, variable in enumerate(x):
@@ -88,7 +88,8 @@ def debiased_lasso(problem: Problem, options: LassoOptions) -> Findings:
         results[:, varies] = *estimate(x, x - of_variable @ z, y - of_outcome @ z), estimate(x, x, y)[0]
         return results, np.count_nonzero(of_outcome, axis=0)
 
-    results, taken = zip(*in_pieces(test, len(problem.tested), "Testing", size=32), strict=True)
+    results, taken = zip(*in_pieces(test, len(problem.tested), 32, "Testing"), strict=True)
     t, se, unconditional_t = np.hstack(results)
     usual = np.flatnonzero(2 * np.sum(taken, axis=0) > len(t))
-    return Findings(t, se, unconditional_t, patients - 1, usual.tolist(), [])
+    low, high = ((t + stdtrit(patients - 1, tail)) * se for tail in (0.025, 0.975))
+    return Findings(t, se, low, high, unconditional_t, t * np.nan, patients - 1, usual.tolist())

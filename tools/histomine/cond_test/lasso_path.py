@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from histomine.cond_test.arrays import Flags, Floats
 from histomine.shared.command.compiled import kernel
+from histomine.shared.statistics.arrays import Flags, Floats
 
 _TINY = 1e-10
 

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
-from histomine.shared.command.app import Count, Several, Share
+from histomine.shared.command.app import Count, Share
+from histomine.shared.statistics.options import Covariates, Site
 
 Grid = tuple[float, float, float]
 
@@ -49,8 +50,8 @@ class ConditionalOptions:
         Test each gene given all image features, or each image feature given the genes.
     method
         debiased-lasso is the published test, for reproduction: its p-values run small.
-    covariates
-        Clinical columns that are always adjusted for.
+    endpoint
+        Which of the cohort's endpoints is the outcome. Default: the first.
     max_genes
         Use this many genes, the most variable.
     min_events
@@ -59,7 +60,9 @@ class ConditionalOptions:
 
     test: Literal["genes", "image"]
     method: Literal["calibrated", "debiased-lasso"] = "calibrated"
-    covariates: Annotated[tuple[str, ...], Several] = ()
+    endpoint: str | None = None
+    site: Site = None
+    covariates: Covariates = ()
     max_genes: Count = 5000
     min_events: Annotated[int, Parameter(validator=Number(gte=10))] = 10
     lasso: Annotated[LassoOptions, Parameter(name="*", group="debiased-lasso")] = LassoOptions()

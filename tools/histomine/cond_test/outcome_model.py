@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from histomine.cond_test.arrays import Flags, Floats
+from histomine.shared.statistics.arrays import Flags, Floats
 
 RHO = 0.5
 """Of the Harrington-Fleming family: halfway between the log-rank test (0) and Wilcoxon's (1), which is
@@ -32,6 +32,11 @@ class OutcomeModel:
     """Of the score, given the patient's risk and length of follow-up but not the outcome."""
     third_moment: Floats
 
+    def regression(self, weights: Floats) -> Floats:
+        """The matrix that takes a row to its weighted least-squares coefficients on the predictors."""
+        weighted = self.predictors * weights
+        return np.asarray(np.linalg.lstsq(weighted @ self.predictors.T, weighted)[0], dtype=np.float64)
+
 
 def rank_scores(residuals: Floats, event: Flags) -> Floats:
     """Weighted log-rank scores of each row of residuals. Ties fall in any order."""
@@ -47,7 +52,7 @@ def _ordered_scores(event: Flags) -> Floats:
     return np.cumsum(weight * hazard, axis=-1) - event * weight
 
 
-def _tied_rank_scores(residuals: Floats, event: Flags) -> Floats:
+def tied_rank_scores(residuals: Floats, event: Flags) -> Floats:
     """Events come before censorings at a tie, and tied patients share the mean of their scores."""
     _, group = np.unique(np.column_stack([residuals.round(9), ~event]), axis=0, return_inverse=True)
     order = np.argsort(group)
@@ -115,5 +120,5 @@ def fit_outcome(log_time: Floats, event: Flags, basis: Floats) -> OutcomeModel:
     residuals = centred - linear_predictor
     horizon = (_end_of_follow_up(centred, event) - linear_predictor) / scale
     variance, third_moment = _score_moments(expit(-horizon - np.log(RHO)))
-    scores = _tied_rank_scores(residuals, event)
+    scores = tied_rank_scores(residuals, event)
     return OutcomeModel(basis, residuals, scores, information / scale, variance, third_moment)

@@ -1,32 +1,24 @@
 """What both methods take and give."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
-from histomine.cond_test.arrays import Flags, Floats, normal_scores
-from histomine.shared.command.messages import progress
-from histomine.shared.command.threads import thread_map
-
-R = TypeVar("R")
+from histomine.shared.statistics.adjustment import Adjustment
+from histomine.shared.statistics.arrays import Flags, Floats
 
 
 @dataclass(frozen=True)
 class Problem:
-    """The three blocks are variables x patients, with mean 0 and standard deviation 1."""
+    """The blocks are variables x patients, with mean 0 and standard deviation 1."""
 
     log_time: Floats
     event: Flags
     tested: Floats
     conditioning: Floats
-    covariates: Floats
-
-    @property
-    def unpenalised(self) -> Floats:
-        return np.vstack([np.ones(len(self.event)), self.covariates])
+    adjustment: Adjustment
+    """Its sites are numbered from 0 without gaps."""
 
 
 @dataclass(frozen=True)
@@ -35,26 +27,27 @@ class Findings:
 
     t: Floats
     se: Floats
+    ci_low: Floats
+    ci_high: Floats
     unconditional_t: Floats
+    main_axes_t: Floats
     degrees: float
-    """Of freedom, of the t distribution that both statistics follow."""
+    """Of freedom, of the t distribution that the statistics follow."""
     selected: list[int]
     """Rows of the conditioning block that predict the outcome."""
-    shared: list[int]
-    """And those removed because they predict many tested variables."""
+    main_axes: int | None = None
 
     @property
     def estimate(self) -> Floats:
         return self.t * self.se
 
     @property
-    def margin(self) -> Floats:
-        """Half the width of the 95% interval."""
-        return self.se * float(stdtrit(self.degrees, 0.975))
-
-    @property
     def p(self) -> Floats:
         return self._two_sided(self.t)
+
+    @property
+    def main_axes_p(self) -> Floats:
+        return self._two_sided(self.main_axes_t)
 
     @property
     def unconditional_p(self) -> Floats:
@@ -62,15 +55,3 @@ class Findings:
 
     def _two_sided(self, t: Floats) -> Floats:
         return np.asarray(2 * stdtr(self.degrees, -abs(t)), dtype=np.float64)
-
-
-def in_pieces(function: Callable[[slice], R], rows: int, doing: str, size: int = 128) -> list[R]:
-    pieces = [slice(start, start + size) for start in range(0, rows, size)]
-    return list(progress(thread_map(function, pieces), doing, len(pieces)))
-
-
-def ranked(rows: Floats) -> Floats:
-    """The normal scores of a whole block."""
-    scores = np.empty(rows.shape)
-    in_pieces(lambda piece: np.copyto(scores[piece], normal_scores(rows[piece])), len(rows), "Ranking")
-    return scores

@@ -58,7 +58,7 @@ def granular_spectrum(image: Plane, steps: int) -> NDArray[np.float64]:
     means, ceiling = [signal.mean()], np.pad(signal, 1)
     for _ in range(steps):
         eroded = cv2.erode(eroded, _CROSS)
-        grown = np.pad(eroded, 1)
+        grown = np.pad(np.asarray(eroded, np.float64), 1)
         _reconstruct(grown.ravel(), ceiling.ravel(), ceiling.shape[1])
         means.append(grown[1:-1, 1:-1].mean())
     return np.asarray(-100 * np.diff(means) / max(means[0], np.finfo(float).eps))

@@ -7,18 +7,23 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
+from histomine_schemas.cohort import Exclusion
 from histomine_schemas.document import read_document
 from histomine_schemas.header import Header, Model
 from histomine_schemas.parquet import Column, TableHeader, read_table
 
+IMAGE_SCORE = "image_score"
+"""Stands for the validated image score in the `feature` column of gene_sets.parquet."""
+
 _EVIDENCE = {
-    "p": Column("float", "Two-sided."),
-    "q": Column("float", "Benjamini-Hochberg, over all tests made, listed or not."),
-    "robust_p": Column("float", "The larger of p and the p of the same test on the feature's ranks."),
-    "robust_q": Column(
-        "float", "Benjamini-Hochberg on robust_p over all tests; an upper bound for weak pairs."
-    ),
+    "p": Column("float", "Two-sided, within sites and given the covariates. It assumes normal values."),
+    "q": Column("float", "Benjamini-Hochberg over all tests made; robust_q where only this is under 0.05."),
+    "robust_r": Column("float", "The partial correlation of normal scores.", optional=True),
+    "robust_p": Column("float", "Of the test on ranks, which holds however skewed the values are."),
+    "robust_q": Column("float", "Benjamini-Hochberg on robust_p, over all tests made."),
 }
+_POOLED = "With sites pooled and no covariates."
+_POOLED_CORRELATION = {name: Column("float", _POOLED, optional=True) for name in ("pooled_r", "pooled_p")}
 
 
 class GroupTestsHeader(TableHeader):
@@ -29,10 +34,14 @@ class GroupTestsHeader(TableHeader):
         "feature": Column("text"),
         "mean_first": Column("float"),
         "mean_second": Column("float"),
-        "t": Column("float", "Positive when the second group's mean is the larger."),
+        "t": Column("float", "Positive when the second group's adjusted mean is the larger."),
         "df": Column("float"),
         **_EVIDENCE,
-        "status": Column("text", "`ok`, or `constant` when neither group varies and there is no test."),
+        **{name: Column("float", _POOLED, optional=True) for name in ("pooled_t", "pooled_p")},
+        "status": Column(
+            "text",
+            "`ok`; `constant`: neither group varies; `confounded`: sites or covariates decide the group.",
+        ),
     }
 
     kind: Literal["group_tests"] = "group_tests"
@@ -44,12 +53,32 @@ class CorrelationsHeader(TableHeader):
     COLUMNS: ClassVar[dict[str, Column]] = {
         "feature": Column("text", "An image feature, or a sum of frequencies such as `C01+C07`."),
         "gene": Column("text", "A gene, or the signature."),
-        "r": Column("float"),
+        "r": Column("float", "Within sites and given the covariates."),
         **_EVIDENCE,
+        **_POOLED_CORRELATION,
     }
 
     kind: Literal["correlations"] = "correlations"
     tests: int = Field(ge=0, description="How many tests were made.")
+
+
+class GeneSetsHeader(TableHeader):
+    """`gene_sets.parquet`: the image score's rows, then the features', each by |r|."""
+
+    COLUMNS: ClassVar[dict[str, Column]] = {
+        "feature": Column("text", f"An image feature, or `{IMAGE_SCORE}`."),
+        "gene_set": Column("text"),
+        "r": Column("float", "Of normal scores, within sites and given the covariates."),
+        "p": Column("float", "Two-sided, with the patient as the unit."),
+        "q": Column(
+            "float", "Benjamini-Hochberg over all features and sets; for the score, over its own tests."
+        ),
+        **_POOLED_CORRELATION,
+        "genes_found": Column("int", "The set's genes that vary in the cohort."),
+        "genes_listed": Column("int"),
+    }
+
+    kind: Literal["gene_sets"] = "gene_sets"
 
 
 class CorrelationGridHeader(TableHeader):
@@ -91,6 +120,7 @@ class Screen(Model):
     min_r: float
     max_p: float
     passing: int = Field(description="Pairs within both thresholds.")
+    pooled_passing: int | None = Field(default=None, description=_POOLED)
     listed: int = Field(description="Rows of correlations.parquet: fewer than `passing` at the row limit.")
 
 
@@ -109,6 +139,19 @@ class Cca(Model):
     expression_components: int
     genes: int = Field(description="How many of the most variable genes went in.")
     dimensions: list[CanonicalDimension]
+    pooled_r: float | None = Field(default=None, description=f"The first canonical correlation. {_POOLED}")
+    pooled_p: float | None = Field(default=None, description=_POOLED)
+
+
+class GeneSets(Model):
+    sets: int = Field(description="Those tested.")
+    features: int
+    listed: int = Field(
+        description="The features' rows in gene_sets.parquet; fewer than all at the row limit."
+    )
+    scored_patients: int = Field(description="Those with an image score; 0 when it was not tested.")
+    min_genes: int
+    untested: dict[str, tuple[int, int]] = Field(description="By set, its genes found and listed.")
 
 
 class AssocSummary(Header):
@@ -116,11 +159,16 @@ class AssocSummary(Header):
 
     kind: Literal["assoc_summary"] = "assoc_summary"
     patients: int
+    site: str | None = Field(default=None, description="Where the sites came from; null when pooled.")
+    sites: int = 1
+    covariates: list[str] = Field(default_factory=list)
+    exclusions: list[Exclusion] = Field(default_factory=list, description="Patients who lack a covariate.")
     comparisons: list[Comparison] = Field(default_factory=list)
     screen: Screen | None = None
     signature: str | None = Field(default=None, description="Its name in signature.parquet.")
     sums: list[list[str]] = Field(default_factory=list, description="The codewords of each sum.")
     cca: Cca | None = None
+    gene_sets: GeneSets | None = None
     notes: list[str] = Field(default_factory=list, description="What was left out and why, in sentences.")
 
 
@@ -128,6 +176,12 @@ READERS: dict[type[Header], Callable[[Path], object]] = {
     AssocSummary: partial(read_document, model=AssocSummary),
     **{
         model: partial(read_table, model=model)
-        for model in (GroupTestsHeader, CorrelationsHeader, CorrelationGridHeader, LoadingsHeader)
+        for model in (
+            GroupTestsHeader,
+            CorrelationsHeader,
+            CorrelationGridHeader,
+            LoadingsHeader,
+            GeneSetsHeader,
+        )
     },
 }

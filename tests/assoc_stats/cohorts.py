@@ -10,16 +10,17 @@ from histomine_schemas.parquet import read_table
 TABLES = {
     "ttests": assoc.GroupTestsHeader,
     "heatmap": assoc.CorrelationGridHeader,
+    "gene_sets": assoc.GeneSetsHeader,
     "cca_loadings": assoc.LoadingsHeader,
 }
 
 
-def save_cohort(path, image, expression=None, clinical=None, features=None, genes=None):
+def save_cohort(path, image, expression=None, clinical=None, features=None, genes=None, ids=None):
     features = features or [f"C{index + 1:02}_freq" for index in range(image.shape[1])]
     if expression is not None:
         expression = Block(expression, genes or [f"G{index}" for index in range(expression.shape[1])])
     header = CohortHeader(tool="test", tool_version="0")
-    ids = [f"P{index:05}" for index in range(len(image))]
+    ids = ids or [f"P{index:05}" for index in range(len(image))]
     write_cohort(path, Cohort(header, ids, Block(image, features), None, expression, clinical or {}))
     return path
 

@@ -22,7 +22,7 @@ def study():
         "grade": np.where(factor > 0.3, "G3", random.choice(["G1", "Grade 2"], PATIENTS)).tolist(),
         "sex": random.choice(["F", "M"], PATIENTS).tolist(),
         "os_event": random.choice(["0", "1"], PATIENTS).tolist(),
-        "site": random.choice(["A", "B", "C"], PATIENTS).tolist(),
+        "ward": random.choice(["A", "B", "C"], PATIENTS).tolist(),
         "score": ["", *map(str, factor[1:])],
     }
     return image, expression, clinical
@@ -107,7 +107,7 @@ def test_tiny_cohorts_whose_genes_copy_the_features_give_valid_files(cli, tmp_pa
 
 def test_refusals_name_the_cause_and_write_nothing(refusal, cohort, study, tmp_path):
     out = tmp_path / "out"
-    assert "`site` does not make two groups" in refusal("assoc-stats", cohort, "-o", out, "--groups", "site")
+    assert "`ward` does not make two groups" in refusal("assoc-stats", cohort, "-o", out, "--groups", "ward")
     assert "no clinical column `sx`" in refusal("assoc-stats", cohort, "-o", out, "--groups", "sx")
     assert "has 3 patients" in refusal("assoc-stats", save_cohort(cohort, study[0][:3]), "-o", out)
     assert "no image feature" in refusal("assoc-stats", save_cohort(cohort, np.ones((9, 2))), "-o", out)

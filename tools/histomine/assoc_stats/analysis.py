@@ -1,225 +1,252 @@
 """From a cohort file to the association folder."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import betaincinv
 
 from histomine.assoc_stats.cca import canonical
-from histomine.assoc_stats.columns import distinct_ranks, varies
-from histomine.assoc_stats.groups import LEFT_OUT, two_groups
+from histomine.assoc_stats.correlation import (
+    FEWEST_DIMENSIONS,
+    LEVEL,
+    Correlation,
+    confirmed,
+    of_ranks,
+    of_values,
+)
+from histomine.assoc_stats.group_tests import compare_groups
 from histomine.assoc_stats.heatmap import leading_grid
-from histomine.assoc_stats.options import Options
-from histomine.assoc_stats.pearson import Pairs, strongest_pairs
+from histomine.assoc_stats.options import Inputs, Options
+from histomine.assoc_stats.pathways import find_pathways, read_image_score
+from histomine.assoc_stats.screen import by_strength, strongest_pairs, survey
 from histomine.assoc_stats.sums import summed_frequencies
-from histomine.assoc_stats.welch import welch_tests
+from histomine.assoc_stats.variables import Variables
 from histomine.shared.command.messages import say
-from histomine.shared.command.provenance import Provenance, provenance
+from histomine.shared.command.provenance import provenance
+from histomine.shared.phrases import counted
 from histomine.shared.signatures import Signature, load_signature
-from histomine.shared.statistics.arrays import Floats, Indices
-from histomine.shared.statistics.column_names import names_an_outcome
-from histomine.shared.statistics.covariates import find_column
-from histomine.shared.statistics.multiple_testing import q_values
+from histomine.shared.statistics.adjustment import Adjustment
+from histomine.shared.statistics.arrays import in_pieces
+from histomine.shared.statistics.confounders import Confounders, find_confounders
 from histomine_schemas import assoc
 from histomine_schemas.atomic import output_folder
-from histomine_schemas.cohort import Block, Cohort, read_cohort
+from histomine_schemas.cohort import read_cohort
 from histomine_schemas.document import write_document
 from histomine_schemas.errors import InputError
 from histomine_schemas.identity import identify
-from histomine_schemas.parquet import write_table
+from histomine_schemas.parquet import TableHeader, write_table
 
-_TABLES = ("ttests", "correlations", "strongest", "heatmap", "sums", "signature", "cca_loadings")
+_TABLES: dict[str, type[TableHeader]] = {
+    "ttests": assoc.GroupTestsHeader,
+    **dict.fromkeys(("correlations", "strongest", "sums", "signature"), assoc.CorrelationsHeader),
+    "heatmap": assoc.CorrelationGridHeader,
+    "cca_loadings": assoc.LoadingsHeader,
+    "gene_sets": assoc.GeneSetsHeader,
+}
 _OWNED = (*(f"{name}.parquet" for name in _TABLES), "summary.json")
-_FEWEST_PATIENTS = 5
-_SMALLEST_GROUP = 3
 _PATIENTS_PER_COMPONENT = 10
 _STRONGEST = 2000
+_SEARCHED = 50_000
 
 
-def _pick(names: Sequence[str], columns: Indices) -> list[str]:
-    return [names[column] for column in columns.tolist()]
+class Pairs(NamedTuple):
+    rows: pd.DataFrame
+    """By falling robust |r|. `feature` and `gene` are row numbers."""
+    passing: int
+    values: Correlation
+    pooled: Correlation
 
 
-def _varying(block: Block) -> Block:
-    columns = np.flatnonzero(varies(block.values))
-    return Block(block.values[:, columns], _pick(block.names, columns))
+def correlate(
+    features: Variables, genes: Variables, adjustment: Adjustment, options: Options, min_r: float = np.inf
+) -> Pairs:
+    values = survey(of_values(features.values, genes.values, adjustment), len(genes), min_r)
+    ranks = survey(of_ranks(features.values, genes.values, adjustment, options.seed), len(genes))
+    pooled = of_values(features.values, genes.values, Adjustment.pooled(len(adjustment.sites)))
+    listed = max(min(values.passing, options.max_pairs), _SEARCHED)
+    rows = strongest_pairs({"": (values, listed), "robust_": (ranks, _SEARCHED)}, pooled)
+    rows["q"] = confirmed(rows["q"].to_numpy(), rows["robust_q"].to_numpy())
+    return Pairs(by_strength(rows, "robust_r", len(rows)), values.passing, values.correlation, pooled)
 
 
 @dataclass
 class Tester:
-    """Each method writes its tables into `folder` and returns its part of the summary."""
+    """Each method adds its tables and notes, and returns its part of the summary."""
 
-    source: Path
-    folder: Path
-    made_by: Provenance
+    image: Variables
+    sums: Variables
+    adjustment: Adjustment
     options: Options
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    tests: dict[str, int] = field(default_factory=dict)
 
-    def compare_groups(self, cohort: Cohort, named: Sequence[str]) -> list[assoc.Comparison]:
-        asked = {find_column(cohort.clinical, name, self.source) for name in named}
-        comparisons, tests = [], []
-        for name, column in cohort.clinical.items():
-            is_outcome = name == cohort.header.endpoint or names_an_outcome(name)
-            if is_outcome and name not in asked:
-                continue
-            found = two_groups(name, column, scales_only=bool(asked) and name not in asked)
-            if found and min(found[0].sizes) >= _SMALLEST_GROUP:
-                comparison, group = found
-                rows = group != LEFT_OUT
-                comparisons.append(comparison)
-                tests.append(welch_tests(cohort.image.values[rows], group[rows] == 1, self.options.seed))
-            elif name in asked:
-                cause = f"column `{name}` does not make two groups of at least {_SMALLEST_GROUP} patients"
-                raise InputError(self.source, cause, "recode it to two values, or leave it out of --groups")
-            elif found:
-                self.notes.append(f"`{name}` was not tested: a group has under {_SMALLEST_GROUP} patients.")
-        if not tests:
-            self.notes.append("No clinical column makes two groups, so there are no t-tests.")
-            return []
-        numbers = {key: np.concatenate([test[key] for test in tests]) for key in tests[0]}
-        columns = {
-            "variable": [each.variable for each in comparisons for _ in cohort.image.names],
-            "feature": cohort.image.names * len(tests),
-            **numbers,
-            "q": q_values(numbers["p"]),
-            "robust_q": q_values(numbers["robust_p"]),
-            "status": np.where(np.isnan(numbers["p"]), "constant", "ok"),
-        }
-        header = assoc.GroupTestsHeader(**self.made_by)
-        write_table(self.folder / "ttests.parquet", header, {name: columns[name] for name in header.COLUMNS})
-        return comparisons
+    @property
+    def adjusts(self) -> bool:
+        return len(self.adjustment.basis) > 1
 
-    def _pairs(self, features: Floats, genes: Floats, columns: Indices, min_r: float, fewest: int) -> Pairs:
-        ranks, most = distinct_ranks(features, self.options.seed), self.options.max_pairs
-        return strongest_pairs(features, ranks, genes, columns, min_r=min_r, fewest=fewest, most=most)
+    def _add_pairs(self, name: str, pairs: pd.DataFrame, features: Variables, genes: Variables) -> None:
+        self.tables[name] = pairs.assign(
+            feature=features.names[pairs["feature"]], gene=genes.names[pairs["gene"]]
+        )
+        self.tests[name] = len(features) * len(genes)
 
-    def _write_pairs(self, name: str, pairs: Pairs, features: Block, genes: Block, rows: Indices) -> None:
-        header = assoc.CorrelationsHeader(tests=pairs.tests, **self.made_by)
-        columns = {column: getattr(pairs, column)[rows] for column in header.COLUMNS}
-        columns["feature"] = _pick(features.names, columns["feature"])
-        columns["gene"] = _pick(genes.names, columns["gene"])
-        write_table(self.folder / f"{name}.parquet", header, columns)
+    def _least_r(self, dimensions: int) -> float:
+        """The |r| that meets both --min-r and --max-p."""
+        critical = np.sqrt(1 - betaincinv((dimensions - 1) / 2, 0.5, self.options.max_p))
+        return max(self.options.min_r, float(critical))
 
-    def screen(self, image: Block, sums: Block, genes: Block, columns: Indices) -> assoc.Screen:
-        options = self.options
-        min_r = max(options.min_r, np.sqrt(1 - betaincinv(len(image.values) / 2 - 1, 0.5, options.max_p)))
-        pairs = self._pairs(image.values, genes.values, columns, min_r, _STRONGEST)
+    def screen(self, genes: Variables) -> assoc.Screen:
+        image, options = self.image, self.options
+        pairs = correlate(image, genes, self.adjustment, options, self._least_r(self.adjustment.dimensions))
         listed = min(pairs.passing, options.max_pairs)
-        self._write_pairs("correlations", pairs, image, genes, np.arange(listed))
-        self._write_pairs("strongest", pairs, image, genes, pairs.most_robust(_STRONGEST))
-        rows, leading, r = leading_grid(pairs, image.values, genes.values)
-        grid = {
-            "feature": _pick(image.names, rows.repeat(len(leading))),
-            "gene": _pick(genes.names, leading) * len(rows),
-            "r": r.ravel(),
-        }
-        write_table(self.folder / "heatmap.parquet", assoc.CorrelationGridHeader(**self.made_by), grid)
-        if sums.names:
-            summed = self._pairs(sums.values, genes.values, columns, np.inf, _STRONGEST)
-            self._write_pairs("sums", summed, sums, genes, summed.most_robust(_STRONGEST))
+        self._add_pairs("correlations", by_strength(pairs.rows, "r", listed), image, genes)
+        self._add_pairs("strongest", pairs.rows[:_STRONGEST], image, genes)
+        self._add_pairs("heatmap", leading_grid(pairs.rows, pairs.values), image, genes)
+        if self.sums:
+            summed = correlate(self.sums, genes, self.adjustment, options)
+            self._add_pairs("sums", summed.rows[:_STRONGEST], self.sums, genes)
         if listed < pairs.passing:
             self.notes.append(f"Of {pairs.passing:,} passing pairs, the strongest {listed:,} are listed.")
+        pooled = pairs.passing
+        if self.adjusts:
+            least = self._least_r(pairs.pooled.df + 1)
+            pooled = sum(in_pieces(lambda at: int(np.sum(np.abs(pairs.pooled.r(at)) >= least)), len(genes)))
         say(
-            f"{pairs.passing:,} of {pairs.tests:,} feature-gene pairs have |r| >= {options.min_r:g} "
-            f"and p < {options.max_p:g}; the smallest robust q is {pairs.robust_q.min():.2g}."
+            f"{pairs.passing:,} of {len(image) * len(genes):,} feature-gene pairs have "
+            f"|r| >= {options.min_r:g} and p < {options.max_p:g}{f' ({pooled:,} pooled)' * self.adjusts}; "
+            f"the smallest robust q is {pairs.rows['robust_q'].min():.2g}."
         )
         return assoc.Screen(
-            features=len(image.names),
-            genes=len(columns),
+            features=len(image),
+            genes=len(genes),
             min_r=options.min_r,
             max_p=options.max_p,
             passing=pairs.passing,
+            pooled_passing=pooled,
             listed=listed,
         )
 
-    def correlate_signature(self, image: Block, sums: Block, signature: Signature) -> str | None:
+    def correlate_signature(self, signature: Signature) -> str | None:
         self.notes += signature.notes
-        rows = ~np.isnan(signature.values)
-        score = Block(signature.values[rows, None], [signature.name])
-        features = Block(np.hstack([image.values, sums.values])[rows], image.names + sums.names)
-        if rows.sum() < _FEWEST_PATIENTS or not varies(score.values)[0] or not varies(features.values).any():
-            self.notes.append("The signature was not tested: it is constant, or too few patients have it.")
-            return None
-        if not rows.all():
-            self.notes.append(f"The signature's tests leave out {np.sum(~rows)} patients who lack it.")
-        features = _varying(features)
-        pairs = self._pairs(features.values, score.values, np.arange(1), np.inf, len(features.names))
-        self._write_pairs("signature", pairs, features, score, pairs.most_robust(pairs.tests))
-        return signature.name
+        known = ~np.isnan(signature.values)
+        given = self.adjustment.subset(known)
+        if (
+            known.sum() > FEWEST_DIMENSIONS
+            and given.dimensions >= FEWEST_DIMENSIONS
+            and (
+                score := Variables(signature.values[None, known], np.array([signature.name])).testable(given)
+            )
+            and (features := (self.image + self.sums).among(known).testable(given))
+        ):
+            self._add_pairs(
+                "signature", correlate(features, score, given, self.options).rows, features, score
+            )
+            if not known.all():
+                self.notes.append(f"The signature's tests leave out {np.sum(~known)} patients who lack it.")
+            return signature.name
+        self.notes.append(
+            "The signature was not tested: too few patients have it, or it is constant once adjusted."
+        )
+        return None
 
-    def relate_blocks(self, image: Block, genes: Block, columns: Indices) -> assoc.Cca | None:
+    def relate_blocks(self, genes: Variables) -> assoc.Cca | None:
         options = self.options
-        components = min(options.cca_components, len(image.values) // _PATIENTS_PER_COMPONENT)
+        components = min(options.cca_components, (self.adjustment.dimensions + 1) // _PATIENTS_PER_COMPONENT)
         if not components:
-            self.notes.append(f"The CCA needs at least {_PATIENTS_PER_COMPONENT} patients.")
+            self.notes.append(
+                f"The CCA needs {_PATIENTS_PER_COMPONENT} patients, beyond sites and covariates."
+            )
             return None
-        columns = np.sort(
-            columns[np.argsort(-genes.values.var(axis=0)[columns], kind="stable")[: options.cca_genes]]
+        variance = np.concatenate(in_pieces(lambda at: genes.values[at].std(axis=1), len(genes)))
+        blocks = self.image, genes[np.sort(np.argsort(-variance, kind="stable")[: options.cca_genes])]
+        sizes = components, options.permutations, options.seed
+        cca, self.tables["cca_loadings"] = canonical(*blocks, self.adjustment, *sizes)
+        pooled = (
+            canonical(*blocks, Adjustment.pooled(len(self.adjustment.sites)), *sizes)[0]
+            if self.adjusts
+            else cca
         )
-        fit = canonical(
-            image.values, genes.values[:, columns], components, options.permutations, options.seed
-        )
-        names, dimensions = image.names + _pick(genes.names, columns), len(fit.dimensions)
-        table = {
-            "block": (["image"] * len(image.names) + ["expression"] * len(columns)) * dimensions,
-            "variable": names * dimensions,
-            "dimension": np.arange(1, dimensions + 1).repeat(len(names)),
-            "loading": fit.loadings.T.ravel(),
-            "cross_loading": fit.cross_loadings.T.ravel(),
-        }
-        write_table(self.folder / "cca_loadings.parquet", assoc.LoadingsHeader(**self.made_by), table)
-        say(f"CCA of image features and genes: p = {fit.p:.2g} by permutation.")
-        return assoc.Cca(
-            p=fit.p,
-            permutations=options.permutations,
-            image_components=fit.components[0],
-            expression_components=fit.components[1],
-            genes=len(columns),
-            dimensions=fit.dimensions,
-        )
+        say(f"CCA of image features and genes: p = {cca.p:.2g} by permutation.")
+        return cca.model_copy(update={"pooled_r": pooled.dimensions[0].r, "pooled_p": pooled.p})
 
 
-def analyse(
-    source: Path,
-    output: Path,
-    groups: Sequence[str],
-    gene_list: Path | None,
-    signature_column: str | None,
-    options: Options,
-) -> None:
-    cohort = read_cohort(source)
-    patients = len(cohort.patient_id)
-    if patients < _FEWEST_PATIENTS:
-        raise InputError(source, f"has {patients} patients", f"the tests need at least {_FEWEST_PATIENTS}")
-    image = _varying(cohort.image)
-    if not image.names:
-        raise InputError(source, "no image feature differs between patients", "check the feature files")
-    signature = load_signature(cohort, source, gene_list, signature_column)
-    genes = cohort.expression or Block(np.empty((patients, 0)), [])
-    gene_columns = np.flatnonzero(varies(genes.values))
-    sums = _varying(summed_frequencies(image, options.sum_r))
-    parameters = asdict(options) | {"groups": sorted(groups), "signature_column": signature_column}
-    made_by = provenance("assoc-stats", parameters, map(identify, filter(None, [source, gene_list])))
+def _testable_blocks(
+    given: Confounders, source: Path, notes: list[str]
+) -> tuple[Variables, Variables | None]:
+    cohort, adjustment = given.cohort, given.adjustment()
+    patients, adjusts = len(cohort.patient_id), len(adjustment.basis) > 1
+    if patients <= FEWEST_DIMENSIONS:
+        raise InputError(
+            source, f"has {patients} patients", f"the tests need at least {FEWEST_DIMENSIONS + 1}"
+        )
+    fewer = "give --site none, or fewer --covariates"
+    if adjustment.dimensions < FEWEST_DIMENSIONS:
+        cause = f"has {patients} patients, too few for {len(adjustment.basis)} sites and covariate terms"
+        raise InputError(source, cause, fewer)
+    beyond = " given the sites and covariates" * adjusts
+    if not (image := Variables.of(cohort.image).testable(adjustment)):
+        remedy = f"check the feature files; {fewer}" if adjusts else "check the feature files"
+        raise InputError(source, f"no image feature differs between patients{beyond}", remedy)
+    genes = cohort.expression and Variables.of(cohort.expression).testable(adjustment)
+    features = len(cohort.image.names) - len(image)
+    constant = len(cohort.expression.names) - len(genes or ()) if cohort.expression else 0
+    if features or constant:
+        counts = f"{counted(features, 'feature')} and {counted(constant, 'gene')}"
+        notes.append(f"Constant{beyond}, and so not tested: {counts}.")
+    if not genes:
+        notes.append("The cohort has no expression to correlate with.")
+    return image, genes or None
 
+
+def analyse(source: Path, output: Path, inputs: Inputs, options: Options) -> None:
+    cohort, identity = read_cohort(source), identify(source)
+    given = find_confounders(cohort, inputs.site, inputs.covariates, source)
+    patients, adjustment, notes = given.cohort.patient_id, given.adjustment(), list(given.notes)
+    image, genes = _testable_blocks(given, source, notes)
+    if inputs.gene_sets and not genes:
+        raise InputError(source, "has no expression for the gene sets", "build it with --expression")
+    signature = load_signature(given.cohort, source, inputs.signature, inputs.signature_column)
+    score = read_image_score(inputs.scores, patients, identity) if inputs.scores else None
+    tester = Tester(image, summed_frequencies(image, adjustment, options.sum_r), adjustment, options, notes)
+
+    comparisons, tests = compare_groups(given, inputs.groups, options.seed, source, notes)
+    if tests is not None:
+        tester.tables["ttests"] = tests
+    gene_sets = None
+    if inputs.gene_sets and genes:
+        gene_sets, table = find_pathways(image, score, genes, adjustment, inputs, options, notes)
+        tester.tables["gene_sets"] = table
+        held = table["gene_set"][table["q"] < LEVEL].nunique()
+        say(f"{held:,} of {counted(gene_sets.sets, 'gene set')} go with the image at q < {LEVEL}.")
+    made_by = provenance(
+        "assoc-stats", asdict(options) | inputs.parameters, [identity, *map(identify, inputs.files)]
+    )
+    summary = assoc.AssocSummary(
+        patients=len(patients),
+        site=given.sites.column if given.sites else None,
+        sites=len(given.sites.names) if given.sites else 1,
+        covariates=given.covariates,
+        exclusions=given.cohort.header.exclusions[len(cohort.header.exclusions) :],
+        comparisons=comparisons,
+        screen=tester.screen(genes) if genes else None,
+        signature=tester.correlate_signature(signature) if signature else None,
+        sums=[name.split("+") for name in tester.sums.names],
+        cca=tester.relate_blocks(genes) if genes else None,
+        gene_sets=gene_sets,
+        notes=notes,
+        **made_by,
+    )
     with output_folder(output, owned=_OWNED) as folder:
-        tester = Tester(source, folder, made_by, options)
-        constant = len(cohort.image.names) - len(image.names), len(genes.names) - len(gene_columns)
-        if any(constant):
-            tester.notes.append("Constant, and so not tested: {} features and {} genes.".format(*constant))
-        if not len(gene_columns):
-            tester.notes.append("The cohort has no expression to correlate with.")
-        summary = assoc.AssocSummary(
-            patients=patients,
-            comparisons=tester.compare_groups(cohort, groups),
-            screen=tester.screen(image, sums, genes, gene_columns) if len(gene_columns) else None,
-            signature=tester.correlate_signature(image, sums, signature) if signature else None,
-            sums=[name.split("+") for name in sums.names],
-            cca=tester.relate_blocks(image, genes, gene_columns) if len(gene_columns) else None,
-            notes=tester.notes,
-            **made_by,
-        )
+        for name, table in tester.tables.items():
+            model = _TABLES[name]
+            header = model.model_validate({"tests": tester.tests.get(name), **made_by})
+            write_table(
+                folder / f"{name}.parquet", header, {each: table[each].to_numpy() for each in model.COLUMNS}
+            )
         write_document(folder / "summary.json", summary)
     for each in summary.comparisons:
         (first, second), (in_first, in_second) = each.labels, each.sizes

@@ -1,12 +1,11 @@
 """The assoc-stats command."""
 
 from pathlib import Path
-from typing import Annotated
 
-from histomine.assoc_stats.options import OPTIONS, Options
-from histomine.shared.command.app import RUNTIME, Output, Runtime, Several, new_app, run_app
+from histomine.assoc_stats.options import INPUTS, OPTIONS, Inputs, Options
+from histomine.shared.command.app import RUNTIME, Output, Runtime, new_app, run_app
 
-app = new_app("assoc-stats", example="assoc-stats cohort.h5 -o assoc --signature genes.txt")
+app = new_app("assoc-stats", example="assoc-stats cohort.h5 -o assoc --gene-sets hallmark.gmt")
 
 
 @app.default
@@ -15,13 +14,11 @@ def assoc_stats(
     /,
     *,
     output: Output,
-    groups: Annotated[tuple[str, ...], Several] = (),
-    signature: Path | None = None,
-    signature_column: str | None = None,
+    inputs: Inputs = INPUTS,
     options: Options = OPTIONS,
     runtime: Runtime = RUNTIME,
 ) -> None:
-    """Test image features against clinical groups, genes and a signature.
+    """Test image features against clinical groups, genes, a signature and gene sets.
 
     Parameters
     ----------
@@ -29,17 +26,11 @@ def assoc_stats(
         The file that cohort-build wrote.
     output
         Folder for the result tables.
-    groups
-        Two-group clinical columns to test, beside T, grade and stage. Default: all that are not outcomes.
-    signature
-        A list of genes; their mean expression is the signature.
-    signature_column
-        A clinical column, or a gene, that holds a ready signature.
     """
     runtime.start()
     from histomine.assoc_stats.analysis import analyse
 
-    analyse(cohort, output, groups, signature, signature_column, options)
+    analyse(cohort, output, inputs, options)
 
 
 def main() -> int:

@@ -1,12 +1,10 @@
 """Which features and genes the heat map shows, and in what order."""
 
-from itertools import chain, zip_longest
-
 import numpy as np
+import pandas as pd
 from scipy.cluster.hierarchy import leaves_list, linkage
 
-from histomine.assoc_stats.columns import unit_columns
-from histomine.assoc_stats.pearson import Pairs
+from histomine.assoc_stats.correlation import Correlation
 from histomine.shared.statistics.arrays import Floats, Indices
 
 _FEATURES, _GENES = 20, 32
@@ -15,24 +13,25 @@ _NEAR_COPY_R = 0.95
 
 def _distinct(features: Floats, ranked: Indices) -> Indices:
     """The first of `ranked`, passing over near copies, such as one texture in four directions."""
-    scaled, kept = unit_columns(features[:, ranked]), list[int]()
-    for column in range(len(ranked)):
-        if len(kept) < _FEATURES and (np.abs(scaled[:, column] @ scaled[:, kept]) < _NEAR_COPY_R).all():
-            kept.append(column)
-    return ranked[kept]
+    kept = list[int]()
+    for row in ranked:
+        if len(kept) < _FEATURES and (np.abs(features[kept] @ features[row]) < _NEAR_COPY_R).all():
+            kept.append(row)
+    return np.array(kept)
 
 
 def _like_with_like(rows: Floats) -> Indices:
-    return leaves_list(linkage(rows, "average", optimal_ordering=True)) if len(rows) > 1 else np.arange(1)
+    order = leaves_list(linkage(rows, "average", optimal_ordering=True)) if len(rows) > 1 else [0]
+    return np.asarray(order, np.intp)
 
 
-def leading_grid(pairs: Pairs, features: Floats, genes: Floats) -> tuple[Indices, Indices, Floats]:
+def leading_grid(best_first: pd.DataFrame, correlation: Correlation) -> pd.DataFrame:
     """The best features, their best genes taken in turns, and every correlation between them."""
-    best = pairs.most_robust(len(pairs.r))
-    feature, gene = pairs.feature[best], pairs.gene[best]
-    rows = _distinct(features, np.array(list(dict.fromkeys(feature.tolist()))))
-    in_turns = chain.from_iterable(zip_longest(*(gene[feature == row][:_GENES] for row in rows)))
-    columns = np.array([column for column in dict.fromkeys(in_turns) if column is not None][:_GENES])
-    r = unit_columns(features[:, rows]).T @ unit_columns(genes[:, columns])
-    row_order, column_order = _like_with_like(r), _like_with_like(r.T)
-    return rows[row_order], columns[column_order], np.clip(r[np.ix_(row_order, column_order)], -1, 1)
+    features = _distinct(correlation.features, best_first["feature"].unique())
+    theirs = best_first[best_first["feature"].isin(features)]
+    turn = theirs.groupby("feature").cumcount()
+    genes = theirs["gene"].iloc[np.argsort(turn.to_numpy(), kind="stable")].unique()[:_GENES]
+    r = correlation.r(genes).T[features]
+    rows, columns = _like_with_like(r), _like_with_like(r.T)
+    grid = pd.MultiIndex.from_product([features[rows], genes[columns]], names=["feature", "gene"])
+    return grid.to_frame(index=False).assign(r=r[np.ix_(rows, columns)].ravel())

@@ -1,30 +1,40 @@
 """Sets of codewords whose frequencies rise and fall together."""
 
-import re
+from collections import defaultdict
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
+from histomine.assoc_stats.correlation import unit_block
+from histomine.assoc_stats.variables import Variables
+from histomine.shared.statistics.adjustment import Adjustment
 from histomine.shared.statistics.arrays import Floats, Indices, members
-from histomine_schemas.cohort import Block
+from histomine_schemas.codewords import parse_feature
 
 
-def correlated_sets(frequencies: Floats, min_r: float) -> list[Indices]:
-    """Column numbers of each average-linkage cluster of two or more.
+def correlated_sets(unit: Floats, min_r: float) -> list[Indices]:
+    """Row numbers of each average-linkage cluster of two or more.
 
-    The genes play no part in the choice, so a sum's Pearson test against them needs no correction for it.
+    The genes play no part in the choice, so a sum's test against them needs no correction for it.
     """
-    if frequencies.shape[1] < 2:
+    if len(unit) < 2:
         return []
-    labels = fcluster(linkage(frequencies.T, "average", "correlation"), 1 - min_r, "distance")
-    return sorted((each for each in members(labels) if len(each) > 1), key=min)
+    distances = np.maximum(1 - unit @ unit.T, 0)[np.triu_indices(len(unit), 1)]
+    labels = fcluster(linkage(distances, "average"), 1 - min_r, "distance")
+    return sorted((each for each in members(labels.astype(np.intp)) if len(each) > 1), key=min)
 
 
-def summed_frequencies(image: Block, min_r: float) -> Block:
-    """A column for each set of codewords, named like `C01+C07`."""
-    columns = [column for column, name in enumerate(image.names) if re.fullmatch(r"C\d+_freq", name)]
-    codewords = np.array([image.names[column].removesuffix("_freq") for column in columns])
-    frequencies = image.values[:, columns]
-    sets = correlated_sets(frequencies, min_r)
-    sums = np.array([frequencies[:, each].sum(axis=1) for each in sets]).reshape(-1, len(frequencies))
-    return Block(sums.T, ["+".join(codewords[each]) for each in sets])
+def summed_frequencies(image: Variables, adjustment: Adjustment, min_r: float) -> Variables:
+    """A variable for each set of one codebook's codewords, named like `C01+C07`."""
+    by_codebook = defaultdict(list)
+    for row, name in enumerate(image.names):
+        if (feature := parse_feature(name)) and feature.statistic == "freq":
+            by_codebook[feature.codebook].append(row)
+    sets = [
+        image[np.array(rows)[each]]
+        for rows in by_codebook.values()
+        for each in correlated_sets(unit_block(image.values[rows], adjustment), min_r)
+    ]
+    sums = np.reshape([each.values.sum(axis=0) for each in sets], (len(sets), len(adjustment.sites)))
+    names = ["+".join(name.removesuffix("_freq") for name in each.names) for each in sets]
+    return Variables(sums, np.array(names, object)).testable(adjustment)

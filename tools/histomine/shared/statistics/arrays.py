@@ -36,7 +36,8 @@ def standardise(values: Floats, axis: int = -1) -> Floats:
     scaled: Floats = np.subtract(values, low, dtype=np.float64)
     scaled /= np.where(varies, high - low, np.inf)  # so that no square overflows
     scaled -= scaled.mean(axis=axis, keepdims=True)
-    variance = np.vecdot(scaled, scaled, axis=axis) / values.shape[axis]
+    rows = np.moveaxis(scaled, axis, -1)
+    variance = np.vecdot(rows, rows) / values.shape[axis]
     scaled /= np.where(varies, np.sqrt(np.expand_dims(variance, axis)), 1)
     return scaled
 

@@ -1,0 +1,92 @@
+"""Partial correlations, of values and of ranks, as products of rows of length one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr
+from scipy.stats import rankdata
+
+from histomine.shared.statistics.adjustment import Adjustment
+from histomine.shared.statistics.arrays import Floats, Indices, in_pieces, members, standardise
+from histomine.shared.statistics.ranks import normal_scores
+
+LEVEL = 0.05
+FEWEST_DIMENSIONS = 4
+"""Patients, less the sites and covariate terms."""
+
+
+@dataclass(frozen=True)
+class Correlation:
+    features: Floats
+    partners: Callable[[Indices | slice], Floats]
+    """These rows of the genes, or of whatever else the features are tested against."""
+    df: int
+
+    def r(self, rows: Indices | slice) -> Floats:
+        """Partners x features."""
+        r = self.partners(rows) @ self.features.T
+        return np.asarray(np.clip(r, -1, 1, out=r))
+
+    def p(self, r: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.asarray(2 * stdtr(self.df, -np.abs(r) * np.sqrt(self.df / ((1 - r) * (1 + r)))))
+
+
+def of_values(features: Floats, partners: Floats, adjustment: Adjustment) -> Correlation:
+    """Pearson's."""
+    df = adjustment.dimensions - 1
+    return Correlation(adjustment.unit(features), lambda rows: adjustment.unit(partners[rows]), df)
+
+
+def _untied(features: Floats, seed: int) -> Floats:
+    """Shared ranks would leave a mostly absent feature as skewed as before, and its tests as fragile."""
+    shuffle = np.random.default_rng(seed).spawn(1)[0].permutation(features.shape[1])
+    return np.asarray(rankdata(features[:, shuffle], "ordinal", axis=1)[:, np.argsort(shuffle)])
+
+
+def _for_ranks(adjustment: Adjustment) -> Adjustment:
+    """Ranking bends a straight relation with a skewed covariate, so the covariate's own scores go in too."""
+    return Adjustment(adjustment.sites, np.vstack([adjustment.terms, normal_scores(adjustment.terms)]))
+
+
+def _unit_scores(values: Floats, given: Adjustment) -> Floats:
+    """Effects don't quite add up on ranks, so powers of the fit go out too, as in Ramsey's RESET."""
+    left = given.unit(scores := normal_scores(values))
+    if len(given.terms):
+        fit = standardise(scores - given.residuals(scores))
+        square, cube = given.unit(fit * fit), given.unit(fit * fit * fit)
+        for bend in square, given.unit(cube - square * np.vecdot(square, cube)[:, None]):
+            left -= bend * np.vecdot(bend, left)[:, None]
+        left = given.unit(left)
+    return left
+
+
+def unit_block(values: Floats, adjustment: Adjustment) -> Floats:
+    """For the methods that seek what many variables share. With covariates it is made from ranks, since what
+    skewed values would share is the curve of their relation with a covariate."""
+    return _unit_scores(values, _for_ranks(adjustment)) if len(adjustment.terms) else adjustment.unit(values)
+
+
+def confirmed(q: Floats, robust_q: Floats) -> Floats:
+    """A significant q that the ranks don't bear out gives way to theirs.
+
+    On real genes, one patient who is extreme in two variables makes a false discovery in nearly every cohort.
+    """
+    return np.where((q < LEVEL) & (robust_q >= LEVEL), robust_q, q)
+
+
+def of_ranks(features: Floats, partners: Floats, adjustment: Adjustment, seed: int) -> Correlation:
+    """Of normal scores. The features' residuals are ranked again within each site, to one variance in all.
+
+    Then no patient and no site can carry a test, however skewed the partner is or unlike its spread in sites.
+    """
+    given = _for_ranks(adjustment)
+    scores = given.residuals(normal_scores(_untied(features, seed)))
+    for site in members(given.sites):
+        scores[:, site] = standardise(normal_scores(scores[:, site])) * np.sqrt(1 - 1 / len(site))
+    kept = np.empty(partners.shape, np.float32)
+    in_pieces(lambda at: np.copyto(kept[at], _unit_scores(partners[at], given)), len(kept))
+    return Correlation(
+        given.unit(scores), lambda rows: kept[rows].astype(float), max(given.dimensions - 1, 1)
+    )

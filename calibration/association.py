@@ -13,7 +13,7 @@ import pandas as pd  # noqa: E402
 from scipy import stats  # noqa: E402
 
 from benchmarks.harness import data_folder  # noqa: E402
-from calibration.conditional_blocks import CANCERS, CODEWORDS, tcga  # noqa: E402
+from calibration.real_blocks import CANCERS, CODEWORDS, tcga  # noqa: E402
 from histomine.assoc_stats.cca import canonical  # noqa: E402
 from histomine.assoc_stats.correlation import confirmed, of_ranks, of_values  # noqa: E402
 from histomine.assoc_stats.gene_sets import match_gene_sets, set_scores  # noqa: E402
@@ -57,7 +57,7 @@ def moved(block, effects, random):
 
 
 def null_cohort(random, cancer, patients=None, shares_only=False, covariates=False):
-    """Features, genes, set scores and a group, of which all but the features are shuffled within hospitals."""
+    """Features, and then genes, set scores and a mutation that are shuffled within hospitals."""
     image, genes, sets, hospitals, mutated = real_cohort(cancer)
     kept = np.sort(random.choice(len(hospitals), patients or len(hospitals), replace=False))
     given = Adjustment(hospitals[kept], np.empty((0, len(kept))))

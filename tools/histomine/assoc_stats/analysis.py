@@ -11,7 +11,6 @@ from scipy.special import betaincinv
 from histomine.assoc_stats.cca import canonical
 from histomine.assoc_stats.correlation import (
     FEWEST_DIMENSIONS,
-    LEVEL,
     Correlation,
     confirmed,
     of_ranks,
@@ -24,6 +23,7 @@ from histomine.assoc_stats.pathways import find_pathways, read_image_score
 from histomine.assoc_stats.screen import by_strength, strongest_pairs, survey
 from histomine.assoc_stats.sums import summed_frequencies
 from histomine.assoc_stats.variables import Variables
+from histomine.assoc_stats.wording import closing_lines
 from histomine.shared.command.messages import say
 from histomine.shared.command.provenance import provenance
 from histomine.shared.phrases import counted
@@ -218,10 +218,9 @@ def analyse(source: Path, output: Path, inputs: Inputs, options: Options) -> Non
         tester.tables["ttests"] = tests
     gene_sets = None
     if inputs.gene_sets and genes:
-        gene_sets, table = find_pathways(image, score, genes, adjustment, inputs, options, notes)
-        tester.tables["gene_sets"] = table
-        held = table["gene_set"][table["q"] < LEVEL].nunique()
-        say(f"{held:,} of {counted(gene_sets.sets, 'gene set')} go with the image at q < {LEVEL}.")
+        gene_sets, tester.tables["gene_sets"] = find_pathways(
+            image, score, genes, adjustment, inputs, options, notes
+        )
     made_by = provenance(
         "assoc-stats", asdict(options) | inputs.parameters, [identity, *map(identify, inputs.files)]
     )
@@ -251,5 +250,5 @@ def analyse(source: Path, output: Path, inputs: Inputs, options: Options) -> Non
     for each in summary.comparisons:
         (first, second), (in_first, in_second) = each.labels, each.sizes
         say(f"t-tests on {each.variable}: {first} ({in_first} patients) against {second} ({in_second}).")
-    for note in summary.notes:
-        say(note)
+    for line in [*summary.notes, *closing_lines(output)]:
+        say(line)

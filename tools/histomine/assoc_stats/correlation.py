@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import stdtr
 from scipy.stats import rankdata
 
+from histomine.shared.command.stage import LEVEL
 from histomine.shared.statistics.adjustment import Adjustment
 from histomine.shared.statistics.arrays import Floats, Indices, in_pieces, members, standardise
 from histomine.shared.statistics.ranks import normal_scores
 
-LEVEL = 0.05
 FEWEST_DIMENSIONS = 4
 """Patients, less the sites and covariate terms."""
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from histomine.shared.statistics.column_names import name_words
+from histomine.shared.statistics.covariates import category_key
 from histomine_schemas.assoc import Comparison
 
 LEFT_OUT = -1
@@ -16,7 +17,6 @@ _NUMERALS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "1": 1, "2": 2, "3": 3, "4": 4}
 # A range counts when it lies on one side of the split: "G3-4" does, "G2/3" does not.
 _NUMERAL = r"(?P<level>iv|i{1,3}|[1-4])(?:\.0+|(?<=1)[-/–][tg]?2|(?<=3)[-/–][tg]?4|\s+of\s+[34])?"
 _ASIDE = r"(?:\s*[(:,;]\s*[^\d\s].*|\s*\(\d\)|\s+-\s+\D+)?"  # "(m)", ": poorly differentiated"
-_NO_VALUE = re.compile(r"|na|n/a|nan|none given|null|unknown|not \w+|missing|[-?.]+|\[.*\]")
 
 
 @dataclass(frozen=True)
@@ -70,17 +70,11 @@ def _on_scale(name: str, values: set[str]) -> tuple[tuple[str, str], dict[str, i
     return None
 
 
-def _key(value: str) -> str:
-    """Equal for spellings of one value; empty for none."""
-    key = re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(value.casefold().split()))
-    return "" if _NO_VALUE.fullmatch(key) else key
-
-
 def two_groups(
     name: str, column: Sequence[str], *, scales_only: bool = False
 ) -> tuple[Comparison, NDArray[np.int_]] | None:
     """Each patient's group, 0, 1 or LEFT_OUT; None when the column makes no two groups."""
-    keys = {value: _key(value) for value in sorted(set(column), reverse=True)}
+    keys = {value: category_key(value) for value in sorted(set(column), reverse=True)}
     spelling = {key: value.strip() for value, key in keys.items() if key}
     split = _on_scale(name, set(spelling))
     if not split and not scales_only and len(spelling) == 2:

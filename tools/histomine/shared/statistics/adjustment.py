@@ -27,6 +27,11 @@ class Adjustment:
         return span(np.vstack([self.sites == np.unique(self.sites)[:, None], standardise(self.terms)]))
 
     @property
+    def by_site(self) -> "Adjustment":
+        """Without the covariates."""
+        return Adjustment(self.sites, self.terms[:0])
+
+    @property
     def dimensions(self) -> int:
         """How many patients' worth of variation is left."""
         return len(self.sites) - len(self.basis)

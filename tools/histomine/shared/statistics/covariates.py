@@ -4,6 +4,7 @@
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,10 @@ from histomine_schemas.errors import InputError
 
 Clinical = Mapping[str, Sequence[str]]
 MOST_LEVELS = 30
+_NO_VALUE = re.compile(
+    r"na|n/a|nan|none given|null|unknown|missing|[-?.]+|\[.*\]"
+    r"|not (available|applicable|reported|known|evaluated|assessed|tested|done|performed|specified|recorded)"
+)
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,12 @@ def numbers(cells: Sequence[str]) -> NDArray[np.float64] | None:
     """NaN where missing; None when some cell is not a number."""
     values = np.array([_number(cell) for cell in cells])
     return values if np.isnan(values).sum() == cells.count("") else None
+
+
+def category_key(cell: str) -> str:
+    """Equal for spellings of one value, as `1` and `1.0` are; empty for words that say there is none."""
+    key = re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(cell.casefold().split()))
+    return "" if _NO_VALUE.fullmatch(key) else key
 
 
 def groups(cells: Sequence[str]) -> tuple[NDArray[np.intp], list[str]]:

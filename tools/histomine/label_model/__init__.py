@@ -1,0 +1,1 @@
+"""Does the image predict a mutation, a subtype or another clinical label?"""

@@ -1,5 +1,5 @@
 // Made by `make workflow` from the tools' stage.py files.
-// Example: assoc-stats cohort.h5 -o assoc --signature genes.txt
+// Example: assoc-stats cohort.h5 -o assoc --gene-sets hallmark.gmt
 // `jobs` lists the command lines; docs/clusters.md shows how to write one for another pipeline.
 
 include { image } from '../../functions/images'

@@ -6,9 +6,11 @@ include { NUCLEI_DESC } from '../../modules/local/nuclei_desc'
 include { CODEBOOK_FIT } from '../../modules/local/codebook_fit'
 include { CODEBOOK_RECODE } from '../../modules/local/codebook_recode'
 include { COHORT_BUILD } from '../../modules/local/cohort_build'
-include { ASSOC_STATS } from '../../modules/local/assoc_stats'
 include { COND_TEST } from '../../modules/local/cond_test'
+include { LABEL_MODEL } from '../../modules/local/label_model'
 include { SURVIVAL_MODEL } from '../../modules/local/survival_model'
+include { ASSOC_STATS } from '../../modules/local/assoc_stats'
+include { LABEL_APPLY } from '../../modules/local/label_apply'
 include { COHORT_REPORT } from '../../modules/local/cohort_report'
 include { ready } from '../../functions/tasks'
 
@@ -24,12 +26,14 @@ workflow TOOLS {
     CODEBOOK_FIT(ready(plans, 'codebook-fit', GABOR_DESC.out))
     CODEBOOK_RECODE(ready(plans, 'codebook-recode', CODEBOOK_FIT.out.mix(GABOR_DESC.out)))
     COHORT_BUILD(ready(plans, 'cohort-build', CODEBOOK_RECODE.out.mix(NUCLEI_DESC.out)))
-    ASSOC_STATS(ready(plans, 'assoc-stats', COHORT_BUILD.out))
     COND_TEST(ready(plans, 'cond-test', COHORT_BUILD.out))
+    LABEL_MODEL(ready(plans, 'label-model', COHORT_BUILD.out))
     SURVIVAL_MODEL(ready(plans, 'survival-model', COHORT_BUILD.out))
-    COHORT_REPORT(ready(plans, 'cohort-report', ASSOC_STATS.out.mix(CODEBOOK_FIT.out, CODEBOOK_RECODE.out, COHORT_BUILD.out, COND_TEST.out, GABOR_DESC.out, NUCLEI_DESC.out, SURVIVAL_MODEL.out, WSI_PREP.out)))
+    ASSOC_STATS(ready(plans, 'assoc-stats', COHORT_BUILD.out.mix(SURVIVAL_MODEL.out)))
+    LABEL_APPLY(ready(plans, 'label-apply', COHORT_BUILD.out.mix(LABEL_MODEL.out)))
+    COHORT_REPORT(ready(plans, 'cohort-report', ASSOC_STATS.out.mix(CODEBOOK_FIT.out, CODEBOOK_RECODE.out, COHORT_BUILD.out, COND_TEST.out, GABOR_DESC.out, LABEL_MODEL.out, LABEL_APPLY.out, NUCLEI_DESC.out, SURVIVAL_MODEL.out, WSI_PREP.out)))
 
-    done = WSI_PREP.out.mix(GABOR_DESC.out, NUCLEI_DESC.out, CODEBOOK_FIT.out, CODEBOOK_RECODE.out, COHORT_BUILD.out, ASSOC_STATS.out, COND_TEST.out, SURVIVAL_MODEL.out, COHORT_REPORT.out)
+    done = WSI_PREP.out.mix(GABOR_DESC.out, NUCLEI_DESC.out, CODEBOOK_FIT.out, CODEBOOK_RECODE.out, COHORT_BUILD.out, COND_TEST.out, LABEL_MODEL.out, SURVIVAL_MODEL.out, ASSOC_STATS.out, LABEL_APPLY.out, COHORT_REPORT.out)
 
     emit:
     done

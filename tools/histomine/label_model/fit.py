@@ -117,7 +117,7 @@ def validate(label: Label, given: Confounders, method: Method, source: Path) -> 
 
 
 def _frozen_label(validated: Validated) -> FrozenLabel:
-    """The probabilities are fitted to the held-out scores, since the final score flatters its own patients."""
+    """The probabilities are fitted to the held-out scores, since the final score flatters its patients."""
     label, cohort, classes = validated.label, validated.cohort, []
     lines = platt_scaling(validated.scores, label.members)
     for name, score, (intercept, slope) in zip(label.scored, validated.frozen, lines, strict=True):

@@ -31,6 +31,13 @@ def principal_axes(points: Points, count: int) -> Points:
     return eigh(scatter, subset_by_index=(max(width - count, 0), width - 1))[1].T[::-1].astype(np.float32)
 
 
+def search_axes(points: Points) -> Points | None:
+    """The leading principal axes of wide descriptors, on which to search; None for narrow ones."""
+    if points.shape[1] <= 2 * _SEARCH_WIDTH:
+        return None
+    return principal_axes(points[sample_rows(len(points))], _SEARCH_WIDTH)
+
+
 def _lloyd(points: Points, centers: Points, steps: int) -> tuple[Points, float]:
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # of too few distinct points
         # No tolerance, since scikit-learn would copy the points to work it out.
@@ -40,6 +47,8 @@ def _lloyd(points: Points, centers: Points, steps: int) -> tuple[Points, float]:
 
 def kmeans(points: Points, k: int, rng: np.random.Generator) -> tuple[Points, float]:
     """Centres, and the points' total squared distance to them."""
+    if (axes := search_axes(points)) is not None:
+        return _lloyd(points, kmeans(points @ axes.T, k, rng)[0] @ axes, _WIDE_STEPS)
     # No reassignment: it would move the centres of rare patterns to common ones.
     search = MiniBatchKMeans(
         k, batch_size=_BATCH, reassignment_ratio=0, compute_labels=False, random_state=rng.integers(2**32)

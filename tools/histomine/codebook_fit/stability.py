@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from histomine.codebook_fit.kmeans import Points, kmeans
+from histomine.codebook_fit.kmeans import Points, kmeans, search_axes
 from histomine.shared.command.threads import thread_map
 from histomine.shared.descriptors.nearest import nearest_centers
 from histomine_schemas.codebook import Stability
@@ -32,6 +32,9 @@ def stability(
     seed: int,
 ) -> Stability:
     """`slides` numbers each point's slide, in rising order from 0."""
+    if (axes := search_axes(points)) is not None:
+        points, centers = points @ axes.T, centers @ axes.T
+        labels, _ = nearest_centers(points, centers)
     k, slide_sizes = len(centers), np.bincount(slides)
     spacing = np.sort(cdist(centers, centers))[:, 1]
 

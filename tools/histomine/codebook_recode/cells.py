@@ -1,6 +1,7 @@
 """Where a file's windows lie: as a grid of cells, and on their slide."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 from histomine.shared.descriptors import grid
 from histomine.shared.descriptors.reading import DescriptorFile
 from histomine_schemas.errors import InputError
+from histomine_schemas.hdf5 import read_hdf5
+from histomine_schemas.prep import PrepHeader
 
 _ENOUGH_TO_JUDGE = 100
 
@@ -43,3 +46,20 @@ def find_cells(file: DescriptorFile, given_step: float | None) -> Cells:
         raise InputError(file.path, cause, remedy)
     window = max(file.window or step, step)
     return Cells(coords + (window - step) / 2, step, pairs, step / window)
+
+
+def on_slide(file: DescriptorFile, prep_path: Path) -> DescriptorFile:
+    """The file with its slide's scale and bounds, which other programs don't state."""
+    prep, arrays = read_hdf5(prep_path, PrepHeader, only=("mask",) if file.may_be_transposed else ())
+    file = replace(file, mpp_level0=prep.mpp_level0, origin_level0=prep.origin_level0)
+    if not file.may_be_transposed:
+        return file
+    mask = arrays["mask"]
+    middles_um = file.coords() + (file.window or 0) / 2
+
+    def on_tissue(places_um: NDArray[np.float64]) -> int:
+        pixels = (places_um - np.multiply(prep.origin_level0, prep.mpp_level0)) / prep.mpp
+        columns, rows = pixels[((pixels >= 0) & (pixels < mask.shape[::-1])).all(axis=1)].astype(int).T
+        return int(np.count_nonzero(mask[rows, columns]))
+
+    return replace(file, transposed=on_tissue(middles_um[:, ::-1]) > on_tissue(middles_um))

@@ -23,6 +23,8 @@ def codebook_recode(
     output: Output,
     label_map: Annotated[Path | None, Parameter(name="--map")] = None,
     geojson: Path | None = None,
+    codewords: Path | None = None,
+    prep: Path | None = None,
     options: Annotated[RecodeOptions, Parameter(name="*")] = DEFAULTS,
     runtime: Runtime = RUNTIME,
 ) -> None:
@@ -40,13 +42,17 @@ def codebook_recode(
         Also write each window's codeword, as HDF5.
     geojson
         Also write the codeword regions, for QuPath.
+    codewords
+        Names, merges and drops, as the CSV file that the report saves.
+    prep
+        From wsi-prep, for another program's descriptors: it gives them their slide's scale and bounds.
     """
     if options.frequencies_only and (label_map or geojson):
         raise UsageError("--frequencies-only gives no regions for --map or --geojson.")
     runtime.start()
     from histomine.codebook_recode.recode import Files, recode
 
-    recode(Files(descriptors, codebook, None, None, output, label_map, geojson), options)
+    recode(Files(descriptors, codebook, codewords, prep, output, label_map, geojson), options)
 
 
 def main() -> int:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from histomine.codebook_recode.cells import Cells, find_cells
+from histomine.codebook_recode.cells import Cells, find_cells, on_slide
 from histomine.codebook_recode.encode import encode
 from histomine.codebook_recode.features import feature_blocks, quality
+from histomine.codebook_recode.names import read_names
 from histomine.codebook_recode.options import RecodeOptions
 from histomine.shared.command.messages import say
 from histomine.shared.command.provenance import provenance
@@ -43,7 +44,7 @@ class Files:
 def _prepared(path: Path, names: Path | None, *_contents: InputIdentity) -> tuple[Codebook, Naming, SoftCode]:
     """Kept by content, since a worker of `histomine run` recodes slide after slide with one codebook."""
     codebook = read_codebook(path)
-    naming = Naming.plain(len(codebook.centers))
+    naming = read_names(names, codebook) if names else Naming.plain(len(codebook.centers))
     return codebook, naming, SoftCode(codebook, naming)
 
 
@@ -68,6 +69,8 @@ def recode(files: Files, options: RecodeOptions) -> None:
     if not file.count:
         raise InputError(file.path, "has no windows: no tissue was found", "leave this slide out")
     require_comparable(file, codebook.header.recipe, codebook.centers.shape[1], files.codebook.name)
+    if files.prep:
+        file = on_slide(file, files.prep)
     mpp = options.mpp or file.mpp_level0
     cells = find_cells(file, options.step) if file.has_coords and not options.frequencies_only else None
     if cells and files.geojson and file.unit == "um" and not mpp:

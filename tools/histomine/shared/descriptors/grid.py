@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+_WIDEST_SEAM = 1 / 4  # of a step
+
 
 def commonest_step(coords: NDArray[np.float64]) -> float | None:
     """The most frequent gap between successive windows of a row or column; None when there is no gap."""
@@ -15,11 +17,15 @@ def commonest_step(coords: NDArray[np.float64]) -> float | None:
 
 
 def far_corners(coords: NDArray[np.float64], step: float) -> NDArray[np.float64]:
-    """Each cell's bottom-right corner, put exactly on the next row and column where rounding moved those."""
-    tolerance = min(1.0, step / 4)
+    """Each cell's bottom-right corner, put exactly on the next row and column where rounding moved those.
+
+    One grid may have seams, as STAMP's has between its groups of windows. Several grids must fit to a pixel.
+    """
     far = coords + step
     for axis in (0, 1):
         lines = np.unique(coords[:, axis])
+        is_one_grid = (np.diff(lines) > step - _WIDEST_SEAM * step).all()
+        tolerance = min(np.inf if is_one_grid else 1.0, _WIDEST_SEAM * step)
         nearest = lines[np.searchsorted((lines[1:] + lines[:-1]) / 2, far[:, axis])]
         far[:, axis] = np.where(np.abs(nearest - far[:, axis]) <= tolerance, nearest, far[:, axis])
     return far

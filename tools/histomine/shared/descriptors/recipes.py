@@ -4,6 +4,7 @@ import math
 
 from pydantic import JsonValue
 
+from histomine.shared.descriptors.other_programs import bare_extractor
 from histomine.shared.descriptors.reading import DescriptorFile
 from histomine.shared.tissue.options import H_AND_E
 from histomine_schemas.descriptors import Recipe
@@ -17,6 +18,8 @@ def full_settings(recipe: Recipe) -> dict[str, JsonValue]:
     settings = dict(recipe.settings)
     if recipe.method == "gabor":
         settings.setdefault("stain_vectors", [*H_AND_E])
+    if recipe.method == "external" and "extractor" in settings:
+        settings["extractor"] = bare_extractor(str(settings["extractor"]))
     return settings
 
 

@@ -3,7 +3,7 @@
 import h5py
 import numpy as np
 
-from histomine_schemas.codebook import Codebook, CodebookHeader, write_codebook
+from histomine_schemas.codebook import Codebook, CodebookHeader, read_codebook, write_codebook
 from histomine_schemas.codewords import STATISTICS
 from histomine_schemas.descriptors import DescriptorsHeader, Recipe, write_descriptors
 from histomine_schemas.prep import Prep, PrepHeader, write_prep
@@ -15,7 +15,7 @@ MADE = {"tool": "test", "tool_version": "0"}
 def prep_file(path, hematoxylin, mask=None, **fields):
     mask = np.ones_like(hematoxylin) if mask is None else mask
     defaults = {"slide_id": "S", "mpp": 4, "mpp_level0": 0.5, "size_level0": (1, 1), "level": 0}
-    header = PrepHeader(**MADE, **defaults | fields, tissue_area_mm2=1.5)
+    header = PrepHeader(**MADE | defaults | fields, tissue_area_mm2=1.5)
     write_prep(path, Prep(header, hematoxylin, mask))
     return path
 
@@ -60,3 +60,10 @@ def feature_table(path):
 def block(path, name):
     features = read_slide_features(path)
     return np.array([features.values[feature] for feature in features.header.blocks[name]])
+
+
+def names_file(path, codebook, rows):
+    """`rows` are lines without the codebook's id."""
+    lines = [f"{read_codebook(codebook).header.codebook_id},{row}" for row in rows]
+    path.write_text("\n".join(["codebook_id,codeword,name,merge_into,drop", *lines, ""]), "utf-8")
+    return path

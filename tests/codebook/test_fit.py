@@ -46,6 +46,17 @@ def test_a_rare_pattern_gets_a_codeword(seed):
     assert cdist(centers, [[8] * 12]).min() < 2
 
 
+def test_wide_descriptors_are_searched_on_their_axes_and_finished_in_full(fit, tmp_path):
+    means = np.random.default_rng(0).normal(size=(6, 400))
+    files = slides(tmp_path, count=2, means=means)
+    codebook, points = fit(*files, "-k", 6, "--refits", 1), np.vstack([read_descriptors(f)[1] for f in files])
+    labels = cdist(points, codebook.centers).argmin(axis=1)
+    np.testing.assert_allclose(
+        codebook.centers, [points[labels == c].mean(axis=0) for c in range(6)], atol=1e-4
+    )
+    assert cdist(means, codebook.centers).min(axis=1).max() < 2.5
+
+
 def test_every_codeword_is_used_when_most_descriptors_are_the_same():
     points = np.zeros((50_000, 3), np.float32)
     points[:10], points[10:20] = np.arange(30).reshape(10, 3) / 100, (1000, 0, 0)

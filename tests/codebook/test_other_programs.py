@@ -98,6 +98,7 @@ MANY = np.tile(FEATURES, (25, 1))
         (FEATURES, PLACES[1:], {}, "/coords must hold"),
         (FEATURES[:, :100], PLACES, {}, "width = 100"),
         (np.where(FEATURES > 2, np.nan, FEATURES), PLACES, {}, "NaN"),
+        (np.float64(FEATURES) * 1e200, PLACES, {}, "e+200, and the limit"),
         (FEATURES, PLACES * 0, {}, "one position"),
         (FEATURES, PLACES, {"patch_size_level0": "large"}, "not a positive number"),
         (CENTERS[:1], PLACES[:1], {}, "--step"),

@@ -8,12 +8,13 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigh
-from sklearn.cluster import KMeans, MiniBatchKMeans
+from sklearn.cluster import KMeans, MiniBatchKMeans, kmeans_plusplus
 from sklearn.exceptions import ConvergenceWarning
 
 Points = NDArray[np.float32]
 
-_BATCH = 4096
+_TRIALS = 16
+_BATCH, _FEW_BATCHES = 4096, 6
 _FULL_STEPS, _WIDE_STEPS = 10, 3
 _SEARCH_WIDTH = 128
 _SAMPLE = 10_000
@@ -49,8 +50,14 @@ def kmeans(points: Points, k: int, rng: np.random.Generator) -> tuple[Points, fl
     """Centres, and the points' total squared distance to them."""
     if (axes := search_axes(points)) is not None:
         return _lloyd(points, kmeans(points @ axes.T, k, rng)[0] @ axes, _WIDE_STEPS)
+    sample = points[rng.permutation(len(points))[: max(_SAMPLE // 2, 10 * k)]].astype(np.float64)
+    seed = rng.integers(2**32)
+    # With the usual few trials a centre, one start in five leaves two clear classes under one centre.
+    centers, _ = kmeans_plusplus(sample, k, n_local_trials=_TRIALS, random_state=seed)
+    if len(points) <= _FEW_BATCHES * _BATCH:
+        return _lloyd(points, centers, 2 * _FULL_STEPS)
     # No reassignment: it would move the centres of rare patterns to common ones.
     search = MiniBatchKMeans(
-        k, batch_size=_BATCH, reassignment_ratio=0, compute_labels=False, random_state=rng.integers(2**32)
+        k, init=centers, batch_size=_BATCH, reassignment_ratio=0, compute_labels=False, random_state=seed
     )
     return _lloyd(points, search.fit(points).cluster_centers_, _FULL_STEPS)

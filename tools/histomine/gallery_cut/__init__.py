@@ -1,0 +1,1 @@
+"""gallery-cut: pictures of the codewords, cut from one slide."""

@@ -43,7 +43,8 @@ def by_psi(
         used = [np.isin(range(k), nearest_centers(example, centers)[0]) for _, example in examples]
         return total_jaccard(np.array(used), categories), inertia
 
-    jaccard, inertia = zip(*progress(thread_map(measure, ks), "Choosing K", len(ks)), strict=True)
+    # One K at a time, since each fit copies the points.
+    jaccard, inertia = zip(*progress(map(measure, ks), "Choosing K", len(ks)), strict=True)
     count = len(set(categories))
     # J = 0 counts as half the least overlap that any K could show. Once the categories are apart, tighter
     # clusters earn nothing, so the smallest such K comes first.

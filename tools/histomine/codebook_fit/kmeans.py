@@ -1,4 +1,4 @@
-"""k-means by scikit-learn: a search on mini-batches, then a few steps on all the points.
+"""k-means by scikit-learn: a search on a sample, then a few steps on all the points.
 
 Points are float32 with their mean removed, so that distances by dot product keep their precision.
 """
@@ -8,13 +8,13 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigh
-from sklearn.cluster import KMeans, MiniBatchKMeans, kmeans_plusplus
+from sklearn.cluster import KMeans, kmeans_plusplus
 from sklearn.exceptions import ConvergenceWarning
 
 Points = NDArray[np.float32]
 
-_TRIALS = 16
-_BATCH, _FEW_BATCHES = 4096, 6
+_START_POINTS, _TRIALS = 5000, 16
+_SEARCH_POINTS, _SEARCH_STEPS = 40_000, 30
 _FULL_STEPS, _WIDE_STEPS = 10, 3
 _SEARCH_WIDTH = 128
 _SAMPLE = 10_000
@@ -40,9 +40,9 @@ def search_axes(points: Points) -> Points | None:
 
 
 def _lloyd(points: Points, centers: Points, steps: int) -> tuple[Points, float]:
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # of too few distinct points
-        # No tolerance, since scikit-learn would copy the points to work it out.
-        found = KMeans(len(centers), init=centers, max_iter=steps, tol=0).fit(points)
+    # It is of too few distinct points, which a resample may have. Catching it would not be thread-safe.
+    warnings.filterwarnings("ignore", category=ConvergenceWarning)
+    found = KMeans(len(centers), init=centers, max_iter=steps, tol=0).fit(points)
     return found.cluster_centers_, float(found.inertia_)
 
 
@@ -50,14 +50,13 @@ def kmeans(points: Points, k: int, rng: np.random.Generator) -> tuple[Points, fl
     """Centres, and the points' total squared distance to them."""
     if (axes := search_axes(points)) is not None:
         return _lloyd(points, kmeans(points @ axes.T, k, rng)[0] @ axes, _WIDE_STEPS)
-    sample = points[rng.permutation(len(points))[: max(_SAMPLE // 2, 10 * k)]].astype(np.float64)
-    seed = rng.integers(2**32)
+    sample = points[rng.permutation(len(points))[:_SEARCH_POINTS]]
     # With the usual few trials a centre, one start in five leaves two clear classes under one centre.
-    centers, _ = kmeans_plusplus(sample, k, n_local_trials=_TRIALS, random_state=seed)
-    if len(points) <= _FEW_BATCHES * _BATCH:
-        return _lloyd(points, centers, 2 * _FULL_STEPS)
-    # No reassignment: it would move the centres of rare patterns to common ones.
-    search = MiniBatchKMeans(
-        k, init=centers, batch_size=_BATCH, reassignment_ratio=0, compute_labels=False, random_state=seed
+    centers, _ = kmeans_plusplus(
+        sample[: max(_START_POINTS, 10 * k)].astype(np.float64),
+        k,
+        n_local_trials=_TRIALS,
+        random_state=rng.integers(2**32),
     )
-    return _lloyd(points, search.fit(points).cluster_centers_, _FULL_STEPS)
+    found = _lloyd(sample, centers, _SEARCH_STEPS)
+    return found if len(sample) == len(points) else _lloyd(points, found[0], _FULL_STEPS)

@@ -10,7 +10,7 @@ from histomine.shared.command.threads import thread_map
 from histomine.shared.descriptors.nearest import nearest_centers
 from histomine_schemas.codebook import Stability
 
-_POINTS_PER_CENTER = 100
+_POINTS_PER_CENTER, _FEWEST_POINTS, _MOST_POINTS = 100, 5000, 20_000
 
 
 def _resample(slides: NDArray[np.intp], size: int, rng: np.random.Generator) -> NDArray[np.int64]:
@@ -41,11 +41,11 @@ def stability(
     def counts_by_slide(labels: NDArray[np.intp]) -> NDArray[np.intp]:
         return np.bincount(slides * k + labels, minlength=len(slide_sizes) * k).reshape(-1, k)
 
-    counts = counts_by_slide(labels)
+    counts, size = counts_by_slide(labels), min(max(_POINTS_PER_CENTER * k, _FEWEST_POINTS), _MOST_POINTS)
 
     def refit(number: int) -> NDArray[np.float64]:
         rng = np.random.default_rng([seed, number])
-        others, _ = kmeans(points[_resample(slides, _POINTS_PER_CENTER * max(k, 50), rng)], k, rng)
+        others, _ = kmeans(points[_resample(slides, size, rng)], k, rng)
         distances = cdist(centers, others)
         rows, matches = linear_sum_assignment(distances**2)
         other_labels, _ = nearest_centers(points, others[matches])

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from histomine.shared.command.threads import thread_map
 from histomine.shared.descriptors.gabor_options import GaborOptions
 
-_BATCH_PIXELS = 1 << 18
+_BATCH_PIXELS = 1 << 17
 
 
 def kernel(frequency: float, sigma: float, angle: float) -> NDArray[np.float64]:
@@ -47,15 +47,20 @@ def describe(
     sums = spectra[:, 0, 0].real / 255
     power = np.abs(spectra / 255) ** 2
     power[:, :, 1 : (side + 1) // 2] *= 2  # these columns stand for their mirror images too
-    weights = power.reshape(len(power), -1).T.astype(np.float32)
+    power[:, 0, 0] = 0
+    # By the spectrum's row; then the real and imaginary part of each column; then the kernel.
+    weights = np.ascontiguousarray(power.transpose(1, 2, 0).repeat(2, axis=1) / side**4, np.float32)
+    # At this size, two products with the Fourier matrix are quicker than an FFT.
+    fourier = np.fft.fft(np.eye(side)).astype(np.complex64)
+    half_fourier = np.ascontiguousarray(fourier[:, : side // 2 + 1]).view(np.float32)
     windows = sliding_window_view(image, (side, side))
 
     def describe_batch(batch: NDArray[np.int64]) -> NDArray[np.float32]:
-        pixels = windows[batch[:, 1], batch[:, 0]].astype(np.float32)
-        means = pixels.mean(axis=(1, 2))
-        pixels -= means[:, None, None]
-        spectrum = np.fft.rfft2(pixels, norm="forward").reshape(len(batch), -1)
-        variances = (spectrum.real**2 + spectrum.imag**2) @ weights
+        rows = windows[batch[:, 1], batch[:, 0]].transpose(1, 0, 2).astype(np.float32, order="C")
+        across = (rows.reshape(-1, side) @ half_fourier).view(np.complex64).reshape(side, -1)
+        spectrum = (fourier @ across).view(np.float32).reshape(side, len(batch), -1)
+        means = spectrum[0, :, 0] / side**2
+        variances = (np.square(spectrum, out=spectrum) @ weights).sum(axis=0)
         return np.hstack([np.outer(means, sums), np.sqrt(variances)], dtype=np.float32)
 
     size = _BATCH_PIXELS // side**2

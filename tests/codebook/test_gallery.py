@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import shapely
 import simplejpeg
 from PIL import Image
 
@@ -7,6 +8,7 @@ from histomine.gallery_cut.choose import quotas
 from histomine_schemas.gallery import read_gallery
 from histomine_schemas.kinds import validate
 from tests.codebook.files import codebook_file, headerless_file, prep_file, windows_of
+from tests.slides.made import section, write_leica
 
 COLOURS = np.array([(120, 40, 140), (230, 130, 170), (170, 90, 120)], np.uint8)
 LABELS, PLACES = windows_of(["0011.2", "0.1100", "221001", "001122"], step=1)
@@ -82,3 +84,19 @@ def test_files_that_do_not_belong_together_are_refused(cut, refusal, tmp_path):
         tmp_path / "S.map.h5",
     ]
     assert "another codebook" in refusal("gallery-cut", tmp_path / "S.png", *other, "-o", output)
+
+
+def test_another_programs_positions_land_on_a_slide_with_bounds(cli, tmp_path):
+    image, corner = section(), (3000, 1000)
+    slide, prep = write_leica(tmp_path / "S.scn", image, 4, [corner]), tmp_path / "S.prep.h5"
+    source = headerless_file(tmp_path / "S.h5", np.eye(3)[LABELS], PLACES * 32 + corner + (200, 180))
+    codebook, geojson = codebook_file(tmp_path / "codebook.h5", np.eye(3), "external"), tmp_path / "S.geojson"
+    shared = ["--codebook", codebook, "--map", tmp_path / "S.map.h5", "--prep", prep]
+    cli("wsi-prep", slide, "-o", prep)
+    cli("codebook-recode", source, *shared, "-o", tmp_path / "S.parquet", "--geojson", geojson)
+    cli("gallery-cut", slide, *shared, "-o", tmp_path / "S.gallery.h5")
+    assert shapely.from_geojson(geojson.read_text()).bounds == (200, 180, 392, 308)
+    gallery = read_gallery(tmp_path / "S.gallery.h5")
+    for example, jpeg in zip(gallery.header.examples, gallery.jpegs, strict=True):
+        x, y = int(example.x_level0) - corner[0] - 16, int(example.y_level0) - corner[1] - 16
+        assert np.abs(simplejpeg.decode_jpeg(jpeg) - image[y : y + 64, x : x + 64].astype(int)).mean() < 6

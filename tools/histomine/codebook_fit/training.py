@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from histomine.codebook_fit.options import FitOptions
 from histomine.shared.command.messages import progress, say
+from histomine.shared.descriptors.other_programs import MAX_VALUE
 from histomine.shared.descriptors.reading import DescriptorFile, open_descriptors, whole_slide_error
 from histomine.shared.descriptors.recipes import require_comparable
 from histomine_schemas.descriptors import Recipe
@@ -97,6 +98,9 @@ def draw_training(paths: list[Path], options: FitOptions) -> Training:
         target[:] = file.rows(drawn)
     mean = points.mean(axis=0, dtype=np.float64).astype(np.float32)
     points -= mean
+    if (spread := max(-float(points.min()), float(points.max()))) < 1 / MAX_VALUE:
+        cause = f"this and the other files hold descriptors that differ by no more than {spread:.3g}"
+        raise InputError(files[0].path, cause, "compute them again, or multiply all the files by one number")
     return Training(
         files, recipe, points, mean, np.repeat(np.arange(len(files)), counts), np.concatenate(rows)
     )

@@ -87,7 +87,7 @@ def cut_gallery(
     inputs += [identify(codebook_path), *(identify_by_sample(file) for file in (map_path, prep_path) if file)]
     with open_slide(path, options.mpp or prep_mpp) as slide:
         corners, side = _windows_level0(label_map, slide)
-        on_slide = ((corners > -side) & (corners < slide.size_level0)).all(axis=1)
+        on_slide = np.all((corners > -side) & (corners < slide.size_level0), axis=1)
         if not on_slide.any() or on_slide.mean() < 1 - _MOST_OFF_SLIDE:
             cause = f"has {np.count_nonzero(~on_slide):,} windows outside {path.name}"
             raise InputError(map_path, cause, "give the slide that its descriptors were made from")

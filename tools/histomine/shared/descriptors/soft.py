@@ -38,7 +38,7 @@ class SoftCode:
         )
 
     def standardised(self, descriptors: Matrix) -> Matrix:
-        return (descriptors - self.middle) / self.scale
+        return np.asarray((descriptors - self.middle) / self.scale)
 
     def split(self, products: Matrix) -> Matrix:
         """The shares, from `weights` times the standardised descriptors; both are codewords x windows.

@@ -72,7 +72,7 @@ def paper():
     show_cost("a bare KMeans", plain)
     show_cost("a bare MiniBatchKMeans and ten full steps", mini)
     show_figure("times faster than KMeans", plain.wall_s / ours.wall_s, at_least=2)
-    show_figure("inertia over KMeans'", header.inertia / float(plain.stdout), at_most=1.015)
+    show_figure("inertia over KMeans'", header.inertia / float(plain.stdout), at_most=1.005)
     show_figure("inertia over that of mini-batches", header.inertia / float(mini.stdout), at_most=1.005)
     if output.read_bytes() != content:
         sys.exit("The codebook depends on the threads or on the order of the files.")

@@ -12,7 +12,7 @@ from histomine.shared.descriptors.gabor_options import GaborOptions
 from histomine.shared.descriptors.windows import grid_windows, random_windows
 from histomine_schemas.descriptors import DescriptorsHeader, Recipe, write_descriptors
 from histomine_schemas.errors import InputError
-from histomine_schemas.hdf5 import read_hdf5
+from histomine_schemas.hdf5 import open_hdf5, read_hdf5
 from histomine_schemas.identity import identify_by_sample
 from histomine_schemas.prep import PrepHeader
 
@@ -21,7 +21,7 @@ _HEMATOXYLIN_SETTINGS = ("stain_vectors", "clahe_tile_um", "clahe_clip")
 
 
 def describe_slide(path: Path, output: Path, options: GaborOptions, sample: int | None, seed: int) -> None:
-    prep, arrays = read_hdf5(path, PrepHeader, only=("hematoxylin", "mask"))
+    prep, arrays = read_hdf5(path, PrepHeader, only=("mask",))
     side, mask = options.window, arrays["mask"]
     if sample:
         corners = random_windows(mask, side, options.min_tissue, sample, np.random.default_rng(seed))
@@ -47,5 +47,7 @@ def describe_slide(path: Path, output: Path, options: GaborOptions, sample: int 
         tissue_area_mm2=prep.tissue_area_mm2,
     )
     coords = np.rint(corners * scale).astype(np.int64) + prep.origin_level0
-    write_descriptors(output, header, describe(arrays["hematoxylin"], corners, options), coords)
+    with open_hdf5(path) as file:
+        descriptors = describe(file["hematoxylin"], corners, options)
+    write_descriptors(output, header, descriptors, coords)
     say(f"{prep.slide_id}: {len(corners):,} windows.")

@@ -5,6 +5,7 @@ variance is the window's power spectrum, less the constant term, weighted by the
 """
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,6 +15,7 @@ from histomine.shared.command.threads import thread_map
 from histomine.shared.descriptors.gabor_options import GaborOptions
 
 _BATCH_PIXELS = 1 << 17
+_BAND_ROWS = 512
 
 
 def kernel(frequency: float, sigma: float, angle: float) -> NDArray[np.float64]:
@@ -38,10 +40,11 @@ def _spectra(options: GaborOptions) -> NDArray[np.complex128]:
     return np.fft.rfft2(wrapped)
 
 
-def describe(
-    image: NDArray[np.uint8], corners: NDArray[np.int64], options: GaborOptions
-) -> NDArray[np.float32]:
-    """The responses' means, then their standard deviations, for the window at each x, y."""
+def describe(image: Any, corners: NDArray[np.int64], options: GaborOptions) -> NDArray[np.float32]:
+    """The responses' means, then their standard deviations, for the window at each x, y.
+
+    `image` is an array or an HDF5 dataset of uint8, and is read a band of rows at a time.
+    """
     side = options.window
     spectra = _spectra(options)
     sums = spectra[:, 0, 0].real / 255
@@ -53,15 +56,24 @@ def describe(
     # At this size, two products with the Fourier matrix are quicker than an FFT.
     fourier = np.fft.fft(np.eye(side)).astype(np.complex64)
     half_fourier = np.ascontiguousarray(fourier[:, : side // 2 + 1]).view(np.float32)
-    windows = sliding_window_view(image, (side, side))
 
-    def describe_batch(batch: NDArray[np.int64]) -> NDArray[np.float32]:
-        rows = windows[batch[:, 1], batch[:, 0]].transpose(1, 0, 2).astype(np.float32, order="C")
+    def describe_batch(batch: NDArray[np.uint8]) -> NDArray[np.float32]:
+        rows = batch.transpose(1, 0, 2).astype(np.float32, order="C")
         across = (rows.reshape(-1, side) @ half_fourier).view(np.complex64).reshape(side, -1)
         spectrum = (fourier @ across).view(np.float32).reshape(side, len(batch), -1)
         means = spectrum[0, :, 0] / side**2
         variances = (np.square(spectrum, out=spectrum) @ weights).sum(axis=0)
         return np.hstack([np.outer(means, sums), np.sqrt(variances)], dtype=np.float32)
 
-    size = _BATCH_PIXELS // side**2
-    return np.vstack(list(thread_map(describe_batch, np.split(corners, range(size, len(corners), size)))))
+    size, bands = _BATCH_PIXELS // side**2, corners[:, 1] // _BAND_ROWS
+    descriptors = np.empty((len(corners), 2 * len(sums)), np.float32)
+
+    def describe_band(band: int) -> None:
+        own = np.flatnonzero(bands == band)
+        (left, top), (right, bottom) = corners[own].min(axis=0), corners[own].max(axis=0) + side
+        windows = sliding_window_view(image[top:bottom, left:right], (side, side))
+        for batch in np.split(own, range(size, len(own), size)):
+            descriptors[batch] = describe_batch(windows[corners[batch, 1] - top, corners[batch, 0] - left])
+
+    list(thread_map(describe_band, np.flatnonzero(np.bincount(bands))))
+    return descriptors

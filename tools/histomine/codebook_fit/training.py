@@ -98,7 +98,7 @@ def draw_training(paths: list[Path], options: FitOptions) -> Training:
         target[:] = file.rows(drawn)
     mean = points.mean(axis=0, dtype=np.float64).astype(np.float32)
     points -= mean
-    if (spread := max(-float(points.min()), float(points.max()))) < 1 / MAX_VALUE:
+    if (spread := float(points.max() - points.min())) < 1 / MAX_VALUE:
         cause = f"this and the other files hold descriptors that differ by no more than {spread:.3g}"
         raise InputError(files[0].path, cause, "compute them again, or multiply all the files by one number")
     return Training(

@@ -75,5 +75,5 @@ def describe(image: Any, corners: NDArray[np.int64], options: GaborOptions) -> N
         for batch in np.split(own, range(size, len(own), size)):
             descriptors[batch] = describe_batch(windows[corners[batch, 1] - top, corners[batch, 0] - left])
 
-    list(thread_map(describe_band, np.flatnonzero(np.bincount(bands))))
+    list(thread_map(describe_band, np.flatnonzero(np.bincount(bands)).tolist()))
     return descriptors

@@ -51,7 +51,8 @@ class DescriptorFile:
         """x, y in `unit`."""
         with open_hdf5(self.path) as file:
             coords = self._checked(file["coords"][()].astype(np.float64), "coords")
-        return self.stretch * (coords[:, ::-1] if self.transposed else coords)
+        coords *= self.stretch
+        return coords[:, ::-1] if self.transposed else coords
 
     @property
     def block_rows(self) -> int:

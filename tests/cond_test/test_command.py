@@ -20,7 +20,7 @@ def test_the_true_gene_is_found_and_the_confounded_one_is_explained_away(run):
     assert table.ci_low["x00000"] < 0.5 < table.ci_high["x00000"]
     assert table.unconditional_p["x00001"] < 1e-6 < 0.05 < table.p["x00001"]
     assert (header.selected, header.patients, header.warning) == (["z00000"], 200, None)
-    assert f"{(table.q < 0.05).sum()} of 40 genes" in said
+    assert f"{(table.q < 0.05).sum()} of 40 (x00000" in said
     np.testing.assert_allclose(table.q, false_discovery_control(table.p))
 
 

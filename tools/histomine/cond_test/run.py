@@ -4,12 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
+from histomine.cond_test import stage
 from histomine.cond_test.calibrated import calibrated
 from histomine.cond_test.options import ConditionalOptions
 from histomine.cond_test.preparation import Prepared, prepare
 from histomine.cond_test.problem import Findings
 from histomine.shared.command.messages import say
 from histomine.shared.command.provenance import provenance
+from histomine.shared.phrases import counted
 from histomine.shared.statistics.multiple_testing import q_values
 from histomine_schemas.cohort import read_cohort
 from histomine_schemas.conditional import ConditionalHeader
@@ -51,19 +53,12 @@ def _tell(header: ConditionalHeader, table: Columns) -> None:
         say(header.sites)
     for exclusion in header.exclusions:
         say(f"Patients left out ({exclusion.reason}): {len(exclusion.ids)}.")
-    tested, given = ("genes", "image features")[:: 1 if header.test == "genes" else -1]
-    ok = np.count_nonzero(table["status"] == "ok")
-    if untested := len(table["status"]) - ok:
-        say(f"Not tested: {untested:,} {tested}; the status column says why.")
-    say(
-        f"{np.count_nonzero(table['q'] < 0.05):,} of {ok:,} {tested} add to the prognosis at q < 0.05, given "
-        f"{header.conditioning_variables:,} {given} ({header.patients:,} patients, {header.events:,} events)."
-    )
-    if header.main_axes is not None:
-        found = np.count_nonzero(table["main_axes_q"] < 0.05)
-        say(f"On the narrower question, given only the main axes and chosen predictors: {found:,}.")
-    if header.warning:
-        say(f"Warning: {header.warning}")
+    if untested := np.count_nonzero(table["status"] != "ok"):
+        say(f"Not tested: {counted(untested, 'variable')}; the status column says why.")
+    given = counted(header.conditioning_variables, "image feature" if header.test == "genes" else "gene")
+    say(f"{header.patients:,} patients with {header.events:,} events, given {given}.")
+    for line in stage.findings(header, table):
+        say(line)
 
 
 def run(source: Path, options: ConditionalOptions, output: Path) -> None:

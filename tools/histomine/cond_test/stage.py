@@ -1,10 +1,15 @@
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from histomine.shared.command.stage import LEVEL, Draft, Stage
 from histomine.shared.phrases import listing
 from histomine_schemas.jobs import Job
+
+if TYPE_CHECKING:
+    from histomine_schemas.conditional import ConditionalHeader
+    from histomine_schemas.parquet import Columns
 
 _SUBJECTS = {"genes": "Genes that add to the image", "image": "Image features that add to the genes"}
 
@@ -23,10 +28,18 @@ def _jobs(draft: Draft) -> Iterator[Job]:
 def _closing(path: Path) -> Iterator[str]:
     from histomine_schemas.conditional import read_conditional
 
-    header, table = read_conditional(path)
-    found = table["variable"][table["q"] < LEVEL]
-    names = f" ({listing(found, 3)})" if len(found) else ""
-    yield f"{_SUBJECTS[header.test]}, at q < {LEVEL}: {len(found)} of {(table['q'] >= 0).sum()}{names}."
+    return findings(*read_conditional(path))
+
+
+def findings(header: "ConditionalHeader", table: "Columns") -> Iterator[str]:
+    found, tested = table["variable"][table["q"] < LEVEL], (table["q"] >= 0).sum()
+    line = f"{_SUBJECTS[header.test]}, at q < {LEVEL}: {len(found)} of {tested}"
+    line += f" ({listing(found, 3)})" * bool(len(found))
+    if header.main_axes is not None:
+        line += (
+            f"; on the narrower question, given only the main axes: {(table['main_axes_q'] < LEVEL).sum()}"
+        )
+    yield f"{line}."
     if header.warning:
         yield header.warning
 
@@ -37,7 +50,8 @@ STAGES = [
         scope="cohort",
         reads=("cohort",),
         writes=("conditional",),
-        passes=("method", "covariates"),
+        passes=("method", "covariates", "site"),
+        names_columns=("covariates", "site"),
         jobs=_jobs,
         closing=_closing,
     )

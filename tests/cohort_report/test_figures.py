@@ -1,5 +1,6 @@
 import base64
 import io
+import json
 import re
 from xml.etree import ElementTree
 
@@ -38,8 +39,8 @@ def rewrite_codebook(folder, **changes):
     write_codebook(folder / "codebook.h5", Codebook(header, old.centers, old.group, old.share, old.linkage))
 
 
-def test_every_link_is_a_file_and_every_figure_is_well_formed(results):
-    linked = set(re.findall(r'href="report/([^"]+)"', (results / "report.html").read_text()))
+def test_every_download_is_a_file_and_every_figure_is_well_formed(results):
+    linked = set(re.findall(r'data-file="([^"]+)"', (results / "report.html").read_text()))
     figures = (
         "kaplan-meier horizon forest-scores ward-tree codewords prognostic-regions heat-map cca-loadings"
     )
@@ -50,6 +51,11 @@ def test_every_link_is_a_file_and_every_figure_is_well_formed(results):
 
 def test_dollars_and_other_scripts_stay_text_in_a_chart(results):
     assert {GENES[1], "遺伝子"} <= set(texts(results / "report" / "heat-map.svg"))
+
+
+def test_the_endpoint_is_on_the_axes(results):
+    for name in ("kaplan-meier", "kaplan-meier-image", "horizon"):
+        assert "Overall survival" in texts(results / "report" / f"{name}.svg")
 
 
 def test_numbers_at_risk_count_the_patients(results):
@@ -63,8 +69,8 @@ def test_numbers_at_risk_count_the_patients(results):
 
 
 @pytest.mark.parametrize("exemplars", ["own", "of another study with the same ids"])
-def test_the_gallery_shows_each_codewords_own_tissue(part, report, exemplars):
-    folder = part("codebook.h5", "slides")
+def test_without_gallery_files_the_prep_files_show_each_codewords_own_tissue(part, report, exemplars):
+    folder = part("codebook.h5", "slides/[015]?.*")
     if exemplars != "own":
         rewrite_codebook(folder, exemplars=read_codebook(folder / "codebook.h5").header.exemplars[::-1])
     report(folder)
@@ -76,18 +82,19 @@ def test_the_gallery_shows_each_codewords_own_tissue(part, report, exemplars):
 def test_only_the_prognostic_codewords_keep_their_colour(part, report):
     folder = part("codebook.h5", "cohort.h5", "survival", "slides/[05]?.*")
     summary = folder / "survival" / "summary.json"
-    summary.write_text(summary.read_text().replace("C01_", "C02_"))
+    only_red = {"explanation": None, "features": [{"feature": "C02_freq", "sign": 1}]}
+    summary.write_text(json.dumps(json.loads(summary.read_text()) | only_red))
     report(folder)
     regions = tiles(folder / "report" / "prognostic-regions.svg")
     red = [share_of(RED, region) for region in regions]
-    assert min(red[:3]) > 0.4 > 0.2 > max(red[3:])
+    assert min(red[:3]) > 0.4 > 0.25 > max(red[3:])
     assert max(share_of(BLUE, region) for region in regions) == 0
 
 
 def test_the_k_curve_marks_the_chosen_size(part, report):
     folder = part("codebook.h5")
     rewrite_codebook(folder, k_curve=KCurve(criterion="psi", k=[2, 3, 4], score=[3, 2, 1], inertia=[3, 2, 1]))
-    assert "chosen between 2 and 4 by the criterion Ψ" in report(folder)
+    assert "chosen between 2 and 4 by the criterion Ψ" in report(folder, charts=True)
     assert "K = 2" in texts(folder / "report" / "k-curve.svg")
 
 

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pandas import DataFrame
 
 from histomine.cohort_report import slide_records
 from histomine.cohort_report.blocks import Table
 from histomine.cohort_report.side_folder import write_side_folder
-from histomine.cohort_report.tables import to_csv
-from histomine.cohort_report.wording import number, p_is
+from histomine.cohort_report.tables import rows_that_fit, to_csv
+from histomine.cohort_report.wording import number, p_is, ratio
 
 
 def read_csv(content):
@@ -54,7 +55,30 @@ def test_only_the_reports_own_unedited_files_are_replaced_or_removed(tmp_path):
     }
 
 
-def test_the_page_is_the_same_on_two_processes(cli, results, tmp_path, monkeypatch):
+def test_the_page_is_the_same_on_two_processes_and_from_links_elsewhere(part, report, tmp_path, monkeypatch):
+    folder, links = part("codebook.h5", "slides/[23]?.*"), tmp_path / "links"
+    for path in set(folder.rglob("*.*")) - set(folder.rglob("*.desc.h5")):
+        (link := links / path.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(path)
+    report(folder)
     monkeypatch.setattr(slide_records, "_SLIDES_PER_PROCESS", 10)
-    cli("cohort-report", results, "-o", tmp_path / "report.html", "--threads", 2)
-    assert (tmp_path / "report.html").read_bytes() == (results / "report.html").read_bytes()
+    report(links, "--threads", 2)
+    assert (links / "report.html").read_bytes() == (folder / "report.html").read_bytes()
+    assert b'<meta name="generator" content="histomine ' in (links / "report.html").read_bytes()[:1000]
+
+
+@given(st.lists(st.tuples(st.integers(1, 40_000), st.integers(1, 12)), min_size=1, max_size=6))
+def test_tables_are_cut_no_more_than_the_page_needs(shapes):
+    tables = [Table("t", "", "", DataFrame(np.empty(shape, bool))) for shape in shapes]
+
+    def cells(most):
+        return sum(min(rows, most, 30_000) * columns for rows, columns in shapes)
+
+    most = rows_that_fit(tables, 200_000)
+    assert cells(most) <= 200_000
+    assert cells(most) == cells(30_000) or cells(most + 1000) > 200_000
+
+
+@given(st.floats(0.9, 1.1).filter(lambda value: abs(value - 1) > 1e-4))
+def test_rounding_never_puts_a_hazard_ratio_on_one(value):
+    assert np.sign(float(ratio(value)) - 1) == np.sign(value - 1)

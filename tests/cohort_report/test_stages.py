@@ -1,44 +1,67 @@
+"""What the page says of each stage, and what it refuses to show."""
+
 import json
 import re
+import shutil
+from dataclasses import replace
 
+import pandas as pd
+import pytest
+
+from histomine_schemas.codebook import read_codebook, write_codebook
 from histomine_schemas.document import write_document
 from histomine_schemas.failure import Failure
+from histomine_schemas.prep import read_prep, write_prep
 from histomine_schemas.run_plan import RunPlan
 from tests.cohort_report.study import MADE_BY, run, write_csv
+
+CLAIM = "the slides predict overall survival beyond stage in 60 held-out patients."
 
 
 def edit_summary(folder, **image_score):
     path = folder / "survival" / "summary.json"
-    summary = json.loads(path.read_text()) | {"genomic_score": None, "added_value": None}
+    summary = json.loads(path.read_text()) | {"genomic_score": None, "added_value": None, "gains": []}
     summary["image_score"] |= image_score
     path.write_text(json.dumps(summary))
 
 
-def test_the_first_finding_has_the_validated_numbers(part, report, results):
+def first_screen(words):
+    return words.partition("Hazard ratios are per interquartile range")[0]
+
+
+def test_the_first_finding_names_the_endpoint_and_covariates_and_has_the_validated_numbers(
+    part, report, results
+):
     words = report(part("cohort.h5", "survival"))
     score = json.loads((results / "survival" / "summary.json").read_text())["image_score"]
     numbers = "{hr:.2f} ({hr_low:.2f} to {hr_high:.2f}), p = {p:.1g}, C-index {c_index:.2f}".format(**score)
-    assert f"The slides predict outcome in held-out patients. Hazard ratio {numbers}" in words
-    assert "61 patients in the inputs 1 left out: in the clinical table, but no image features 60" in words
-    assert "Nothing is significant" not in words
+    assert f"T{CLAIM[1:]} Hazard ratio {numbers}" in words
+    assert (
+        "Image score validated {hr:.2f} {hr_low:.2f} {hr_high:.2f} {p:.1g} {c_index:.2f}".format(**score)
+        in words
+    )
+    assert re.search(
+        r"61 patients in the inputs 1 left out: .*? 60 in the cohort none left out 60 in the", words
+    )
 
 
-def test_an_apparent_result_is_never_a_finding(part, report):
-    folder = part("survival")
-    edit_summary(folder, p=0.4)
+@pytest.mark.parametrize(
+    ("figures", "claim"),
+    [
+        ({"p": 0.4}, f"No evidence that {CLAIM}"),
+        ({"p": 0.03, "hr": 1.4, "hr_low": 0.97}, f"It is unclear whether {CLAIM}"),
+        ({"p": 0.001, "hr": 0.5}, "The image score runs the wrong way"),
+        ({"p": 0.99, "hr": 0.5, "wrong_way": True}, "The image score runs the wrong way"),
+    ],
+)
+def test_no_effect_is_claimed_against_its_numbers(part, report, figures, claim):
+    edit_summary(folder := part("survival"), **figures)
     words = report(folder)
-    assert "Nothing is significant in this run" in words
-    assert "No evidence that the slides predict outcome" in words
-    assert "does not survive validation" in words
+    assert claim in words
+    assert "No effect is shown in this run" in words
 
 
-def test_a_score_that_runs_the_wrong_way_is_no_finding(part, report):
-    folder = part("survival")
-    edit_summary(folder, p=0.001, hr=0.5)
-    assert "The image score runs the wrong way" in report(folder)
-
-
-def test_slides_alone_with_failures_and_notes(part, report):
+def test_slides_alone_with_failures_flags_and_notes(part, report):
     folder = part("slides/0[012].prep.h5")
     (folder / "slides" / "02.prep.h5").write_bytes(b"cut short")
     write_document(folder / "slides" / "x.failed.json", Failure(**MADE_BY, slide_id="x", reason="is blank"))
@@ -51,6 +74,20 @@ def test_slides_alone_with_failures_and_notes(part, report):
     assert "No result from test: has 3 events" in words
 
 
+def test_flagged_slides_and_an_unstable_codebook_are_read_with_care(part, report):
+    folder = part("codebook.h5", "slides/0[12].*")
+    old = read_codebook(folder / "codebook.h5")
+    shaky = old.header.stability.model_copy(update={"codeword_jaccard": [0.3, 0.5]})
+    write_codebook(
+        folder / "codebook.h5", replace(old, header=old.header.model_copy(update={"stability": shaky}))
+    )
+    prep = read_prep(path := folder / "slides" / "01.prep.h5")
+    write_prep(path, replace(prep, header=prep.header.model_copy(update={"artefact_share": 0.5})))
+    care = report(folder).partition("Read with care")[2].partition("The commonest codewords")[0]
+    assert "The codebook is unstable: 2 of its 2 codewords" in care
+    assert "much ink or debris" in care
+
+
 def test_embeddings_without_prep_files_are_shown_as_maps(part, report):
     folder = part("codebook.h5", "cohort.h5", "survival", "slides/*.map.h5", "slides/*.parquet")
     words = report(folder)
@@ -58,48 +95,85 @@ def test_embeddings_without_prep_files_are_shown_as_maps(part, report):
     assert words.count(", whole slide") == 6
 
 
-def test_results_of_another_cohort_are_flagged_and_a_frozen_model_is_shown(part, report, results):
-    folder = part("assoc")
+def test_results_of_another_cohort_or_codebook_are_not_shown(part, report, results):
+    folder = part("assoc", "survival", "conditional", "codebook.h5")
     rows = [line.split(",") for line in (results / "clinical.csv").read_text().splitlines()]
     clinical = write_csv(folder / "clinical.csv", [rows[0], *rows[2:]])
-    features, model = sorted(results.glob("slides/*.parquet")), results / "survival" / "model.json"
-    run("cohort-build", "--features", *features, "--clinical", clinical, "-o", folder / "cohort.h5")
-    run("survival-model", "apply", model, folder / "cohort.h5", "-o", folder / "applied")
-    words = report(folder)
-    assert "Out of date, and so not shown: assoc, made from another cohort.h5" in words
-    assert "The slides predict outcome in the 59 patients given to the frozen model" in words
-
-
-def test_a_frozen_model_on_its_own_cohort_validates_nothing(part, report, results):
-    folder = part()
     run(
-        "survival-model",
-        "apply",
-        results / "survival/model.json",
-        results / "cohort.h5",
+        "cohort-build",
+        "--features",
+        *results.glob("slides/*.parquet"),
+        "--clinical",
+        clinical,
         "-o",
-        folder / "applied",
+        folder / "cohort.h5",
     )
     words = report(folder)
-    assert "which validates nothing" in words
-    assert "validated" not in words
+    assert "not shown: survival, assoc and conditional, made from another cohort.h5" in words
+    assert "Nothing was tested" in words
 
-
-def test_the_published_conditional_test_carries_its_warning(part, report, results):
-    folder = part()
-    output = folder / "conditional" / "genes.parquet"
-    run("cond-test", results / "cohort.h5", "--test", "genes", "--method", "debiased-lasso", "-o", output)
+    shutil.copy(results / "cohort.h5", folder)
+    old = read_codebook(folder / "codebook.h5")
+    write_codebook(folder / "codebook.h5", replace(old, centers=old.centers + 1))
     words = report(folder)
-    assert "Read with care" in words
-    assert "whose p-values run small" in words
-    assert not re.search(r"genes? adds? to what", words)
+    assert "made from another codebook.h5" in words
+    assert "Nothing was tested" in words
 
 
-def test_the_methods_cite_what_they_list(results):
-    text, _, *references = (results / "report" / "methods.txt").read_text().splitlines()
-    assert list(dict.fromkeys(re.findall(r"\[\d\]", text))) == [line[:3] for line in references]
-    assert "the 2 most prognostic features" in text
-    assert "1,000 permutations" in text
+def test_a_frozen_model_validates_nothing_on_its_own_patients_and_is_gone_after_a_refit(part, report):
+    folder = part("survival", "cohort.h5")
+    model = folder / "survival" / "model.json"
+    run("survival-model", "apply", model, folder / "cohort.h5", "-o", folder / "survival" / "applied")
+    assert "which validates nothing" in report(folder)
+    run("survival-model", "fit", folder / "cohort.h5", "-o", model.parent, "--top", 2, "--permutations", 100)
+    words = report(folder)
+    assert "frozen model" not in words.lower()
+    assert "not shown: survival/applied, made from another survival/model.json" in words
+    assert "the mean of the 2 most prognostic features" in words
+
+
+def test_a_users_files_under_our_names_neither_break_nor_enter_the_report(part, report):
+    folder = part("codebook.h5", "survival", "conditional", "slides/0[12].*")
+    report(folder)
+    before = (folder / "report.html").read_bytes()
+    (folder / "assoc").mkdir()
+    (folder / "slides" / "folder.failed.json").mkdir()
+    for name, text in {
+        "x.failed.json": '{"reason": "mine"}',
+        "slides/y.failed.json": "mine",
+        "plan.json": "[]",
+        "assoc/summary.json": '{"kind": "mine"}',
+        "survival/notes.txt": "mine",
+    }.items():
+        (folder / name).write_text(text)
+    for name in ("conditional/mine.parquet", "slides/mine.features.parquet"):
+        pd.DataFrame({"p": [1e-9]}).to_parquet(folder / name)
+    report(folder)
+    assert (folder / "report.html").read_bytes() == before
+
+
+def test_a_page_with_outcomes_hidden_holds_none(part, report):
+    folder = part("codebook.h5", "cohort.h5", "survival", "assoc", "slides/2[01].*")
+    words = report(folder, "--hide-outcomes")
+    data = json.loads(re.search(r'id="data">(.*?)</script>', (folder / "report.html").read_text())[1])
+    assert "Save codewords.csv" in words
+    assert not re.search(r"hazard|event|survival|Genes", words)
+    assert not data["patientWords"]
+    assert [each["risk"] for slide in data["slides"] for each in slide["maps"]] == [None, None]
+
+
+def test_the_methods_give_the_counts_and_cite_what_they_list(results):
+    text, references = (results / "report" / "methods.txt").read_text().rsplit("\n\n", 1)
+    assert list(dict.fromkeys(re.findall(r"\[\d+\]", text))) == [
+        line.split()[0] for line in references.splitlines()
+    ]
+    for words in (
+        "comprised 60 patients",
+        "Left out of the cohort were 1 patient",
+        "200 permutations",
+        "one-sided",
+    ):
+        assert words in text
 
 
 def test_refusals_write_nothing(cli, refusal, part):
@@ -110,4 +184,6 @@ def test_refusals_write_nothing(cli, refusal, part):
     assert ".html" in cli("cohort-report", folder, "-o", folder, status=2).stderr
     (folder / "cohort.h5").write_bytes(b"cut short")
     assert "cohort.h5: is damaged" in refusal("cohort-report", folder, "-o", page)
-    assert [path.name for path in folder.iterdir()] == ["cohort.h5"]
+    page.write_text("mine")
+    assert "so it stays" in cli("cohort-report", folder, "-o", page, status=74).stderr
+    assert sorted(path.name for path in folder.iterdir()) == ["cohort.h5", "report.html"]

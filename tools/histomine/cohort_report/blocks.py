@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
+from histomine.cohort_report.larger import LargerFile
 from histomine_schemas.cohort import Exclusion
 
 
@@ -30,12 +31,17 @@ class Chart:
 
 @dataclass(frozen=True)
 class Picture:
+    """A click opens its `slide` in the viewer."""
+
     label: str
     jpeg: bytes
     size: tuple[int, int]
     note: str = ""
     colour: str = ""
     flag: str = ""
+    slide: str = ""
+    link: str = ""
+    """The anchor that a click leads to instead."""
 
 
 @dataclass(frozen=True)
@@ -63,11 +69,23 @@ class Table:
 
     @cached_property
     def frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self.columns)
+        if isinstance(self.columns, pd.DataFrame):
+            return self.columns
+        # As objects, so that counts with gaps stay whole numbers.
+        return pd.DataFrame(
+            {name: pd.Series(list(cells), dtype=object) for name, cells in self.columns.items()}
+        )
 
     @property
     def rows(self) -> int:
         return len(self.frame)
+
+
+def records(models: Sequence[object], *fields: str, **renamed: str) -> pd.DataFrame:
+    """Columns from these fields, each under its own name or the one given. An absent field is None."""
+    names = {name: name for name in fields} | renamed
+    columns = {column: [getattr(model, name, None) for model in models] for column, name in names.items()}
+    return pd.DataFrame(columns, dtype=object)
 
 
 @dataclass(frozen=True)
@@ -77,7 +95,51 @@ class Flow:
     stages: Sequence[tuple[Sequence[str], str]]
 
 
-Block = Text | Chart | Plate | Table | Flow
+@dataclass(frozen=True)
+class Ranking:
+    """A bar for each patient, in this order, that opens their slide."""
+
+    title: str
+    caption: str
+    patients: Sequence[str]
+    values: Sequence[float]
+
+
+class PageExample(NamedTuple):
+    """`box` is its place in the viewer; `margin` is the surroundings' share of its side, on each side."""
+
+    label: str
+    slide: str
+    box: str
+    margin: float
+    jpeg: bytes
+
+
+@dataclass(frozen=True)
+class Card:
+    """A codeword's gallery, what is known of it, and the reader's choices for it."""
+
+    book: int
+    row: int
+    number: str
+    name: str
+    merged_into: str
+    is_dropped: bool
+    colour: str
+    summary: str
+    facts: Mapping[str, str]
+    spread: str
+    site_shares: Sequence[tuple[str, float]]
+    examples: Sequence[PageExample]
+    larger: LargerFile | None
+
+
+@dataclass(frozen=True)
+class Cards:
+    cards: Sequence[Card]
+
+
+Block = Text | Chart | Plate | Table | Flow | Ranking | Cards
 
 
 @dataclass(frozen=True)
@@ -118,6 +180,9 @@ class Section:
     notes: list[str] = field(default_factory=list)
     exclusions: dict[str, Sequence[Exclusion]] = field(default_factory=dict)
     """By the analysis that made them, such as "survival analysis"."""
+    patient_words: dict[str, str] = field(default_factory=dict)
+    """By patient, a sentence for the viewer."""
+    shows_outcome: bool = True
     methods: list[tuple[str, tuple[str, ...]]] = field(default_factory=list)
 
     def describe(self, sentence: str, *references: str) -> None:
@@ -128,7 +193,9 @@ class Section:
         """Empty blocks are passed over."""
         for block in blocks:
             match block:
-                case None | Table(rows=0) | Plate(pictures=[]) | Text(text="", items=[]):
+                case (
+                    None | Table(rows=0) | Plate(pictures=[]) | Ranking(patients=[]) | Text(text="", items=[])
+                ):
                     pass
                 case _:
                     self.blocks.append(block)

@@ -1,58 +1,72 @@
 """From a results folder to the page."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
 from histomine import __version__
-from histomine.cohort_report.blocks import Section
+from histomine.cohort_report import budget, larger
+from histomine.cohort_report.blocks import Cards, Ranking, Section, Table
+from histomine.cohort_report.galleries import Galleries
+from histomine.cohort_report.page_data import page_data
 from histomine.cohort_report.render import TEMPLATES, files_of
 from histomine.cohort_report.results import Results, read_results
 from histomine.cohort_report.sections import ANALYSES
+from histomine.cohort_report.sections.cards import cards_section
 from histomine.cohort_report.sections.methods import methods_section
 from histomine.cohort_report.sections.patients import patients_section
 from histomine.cohort_report.sections.patterns import patterns_section
+from histomine.cohort_report.sections.score_parts import read_score
 from histomine.cohort_report.sections.slides import slides_section
 from histomine.cohort_report.side_folder import write_side_folder
+from histomine.cohort_report.slide_set import SlideSet, read_slide_set
+from histomine.cohort_report.tables import rows_that_fit
 from histomine.shared.command.messages import say
-from histomine.shared.phrases import listing
-from histomine_schemas.atomic import write_bytes
+from histomine.shared.phrases import counted, listing
+from histomine_schemas.atomic import require_replaceable, write_bytes
 from histomine_schemas.errors import InputError
 
 
-def _sections(results: Results) -> list[Section]:
-    analyses = [section for sections in ANALYSES for section in sections(results)]
-    if not (results.sources.headers or results.sources.stale or results.slides or results.failures):
-        remedy = "it should hold slides/, codebook.h5, cohort.h5, assoc/, survival/ or conditional/"
-        raise InputError(results.root, "holds no results", remedy)
-    slides, patients = slides_section(results), patients_section(results, analyses)
-    patterns = [patterns_section(results, results.codebook, analyses)] if results.codebook else []
-    methods = methods_section(results, [slides, *patterns, patients, *analyses])
-    ordered = [*analyses[:1], *patterns, *analyses[1:], patients, slides, methods]
-    return [section for section in ordered if section.blocks]
+def _sections(results: Results, slides: SlideSet, analyses: list[Section], blind: bool) -> list[Section]:
+    examples = [
+        list(map(Galleries(slides, book).examples, range(len(branch.numbers))))
+        for book, branch in enumerate(slides.branches)
+    ]
+    cards, quality = cards_section(results, slides, examples, analyses), slides_section(results, slides)
+    if blind:
+        return [cards, quality]
+    patterns, patients = (
+        patterns_section(results, slides, examples, analyses),
+        patients_section(results, analyses),
+    )
+    methods = methods_section(results, [quality, patterns, patients, *analyses])
+    return [*analyses, patterns, cards, patients, quality, methods]
 
 
-def _totals(results: Results) -> dict[str, int]:
-    cohort = results.cohort
+def _totals(results: Results, slides: SlideSet) -> Iterator[str]:
+    if cohort := results.cohort:
+        yield counted(len(cohort.patient_id), "patient")
+        outcomes = [cohort.outcome, *cohort.further_outcomes] if cohort.outcome else []
+        for name, outcome in zip(cohort.endpoints, outcomes, strict=False):
+            yield f"{counted(int(outcome.event.sum()), 'event')} ({name})"
     totals = {
-        "patient": len(cohort.patient_id) if cohort else 0,
-        "event": int(cohort.outcome.event.sum()) if cohort and cohort.outcome else 0,
-        "slide": len(results.slides),
-        "codeword": len(results.codebook.centers) if results.codebook else 0,
+        "slide": len(slides.records),
+        "codeword": sum(len(branch.naming.kept) for branch in slides.branches),
         "image feature": len(cohort.image.names) if cohort else 0,
         "gene": len(cohort.expression.names) if cohort and cohort.expression else 0,
     }
-    return {noun: total for noun, total in totals.items() if total}
+    yield from (counted(total, noun) for noun, total in totals.items() if total)
 
 
 def _run_cautions(results: Results) -> Iterator[str]:
-    for failure in results.failures:
-        if failure.slide_id is None:
-            yield f"No result from {failure.tool}: {failure.reason.rstrip('.')}."
     stale = results.sources.stale
     for source in dict.fromkeys(stale.values()):
         names = listing(name for name in stale if stale[name] == source)
         yield f"Out of date, and so not shown: {names}, made from another {source} than the one here."
+    for failure in results.failures:
+        if failure.slide_id is None:
+            yield f"No result from {failure.tool}: {failure.reason.rstrip('.')}."
 
 
 def _verdict(sections: list[Section]) -> str:
@@ -61,32 +75,71 @@ def _verdict(sections: list[Section]) -> str:
     ]
     if not tests:
         return "Nothing was tested against outcome, genes or clinical groups in this run."
-    return (
-        "" if any(tests) else "Nothing is significant in this run. That is no proof that there is no effect."
-    )
+    return "" if any(tests) else "No effect is shown in this run. That is no proof that there is none."
 
 
-def build_report(root: Path, page: Path, title: str) -> None:
+def _cut_tables(sections: list[Section]) -> list[Table]:
+    """Shorten the longest tables until all fit the page."""
+    tables = [block for section in sections for block in section.blocks if isinstance(block, Table)]
+    most = rows_that_fit(tables, budget.TABLE_CELLS)
+    for section in sections:
+        section.blocks = [
+            replace(block, page_rows=most) if isinstance(block, Table) and block.page_rows > most else block
+            for block in section.blocks
+        ]
+    return tables
+
+
+def _write_larger(folder: Path, slides: SlideSet, sections: list[Section]) -> None:
+    sets = [block.cards for section in sections for block in section.blocks if isinstance(block, Cards)]
+    files = [card.larger for cards in sets for card in cards]
+    files += [slide.view.larger for slide in slides.records.values() if slide.view]
+    if any(files) or folder.is_dir():
+        write_side_folder(folder, {file.name: file.content for file in files if file})
+
+
+def build_report(root: Path, page: Path, title: str, *, blind: bool = False) -> None:
+    """A `blind` page holds nothing of outcomes, genes or clinical values."""
+    require_replaceable(page)
     results = read_results(root)
-    sections = _sections(results)
-    covers = [section.cover for section in sections if section.cover][:2]
+    slides = read_slide_set(results, None if blind else read_score(results))
+    results.sources.headers[:0] = [header for slide in slides.records.values() for header in slide.headers]
+    analyses = [] if blind else [section for sections in ANALYSES for section in sections(results)]
+    if not (
+        results.sources.headers
+        or results.sources.stale
+        or slides.records
+        or slides.faults
+        or results.failures
+    ):
+        remedy = "it should hold slides/, codebook.h5, cohort.h5, assoc/, survival/ or conditional/"
+        raise InputError(root, "holds no results", remedy)
+    sections = [each for each in _sections(results, slides, analyses, blind) if each.blocks or each.findings]
+    covers = [section.cover for section in sections if section.cover]
+    covers = [*covers[:1], *covers[1:][-1:]]
     cautions = dict.fromkeys(_run_cautions(results), "")
     cautions |= {caution: section.anchor for section in sections for caution in section.cautions}
-    folder = page.with_suffix("")
-    names = write_side_folder(
-        folder, files_of([*covers, *(block for each in sections for block in each.blocks)])
-    )
+    if not any(slide.view for slide in slides.records.values()):
+        for section in sections:
+            section.blocks = [block for block in section.blocks if not isinstance(block, Ranking)]
+    tables, folder = _cut_tables(sections), page.with_suffix("")
+    files = files_of([*covers, *(block for each in sections for block in each.blocks)])
+    names = write_side_folder(folder, files)
+    _write_larger(folder / larger.FOLDER, slides, sections)
     html = TEMPLATES.get_template("page.html").render(
         title=title,
         version=__version__,
-        totals=_totals(results),
+        blind=blind,
+        totals=list(_totals(results, slides)),
         verdict=_verdict(sections),
         cautions=cautions,
         covers=covers,
         sections=sections,
-        links={
-            name: quote(f"{folder.name}/{given}", errors="surrogateescape") for name, given in names.items()
-        },
+        files=files,
+        names=names,
+        data=page_data(
+            slides, sections, tables, quote(f"{folder.name}/{larger.FOLDER}", errors="surrogateescape")
+        ),
     )
     write_bytes(page, html.encode())
     say(f"Wrote {page}, with its figures and tables in {folder}.")

@@ -1,54 +1,16 @@
 """A tool's folder of results. What is absent, is the user's own or is out of date reads as None."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 import pandas as pd
 
-from histomine_schemas import hdf5, parquet
+from histomine.cohort_report.ours import read_header, read_if_ours
+from histomine_schemas import parquet
 from histomine_schemas.document import read_document
-from histomine_schemas.errors import InputError
-from histomine_schemas.header import H, Header, header_fields, parse_header
+from histomine_schemas.header import H, Header
 from histomine_schemas.parquet import TableHeader
-
-T = TypeVar("T")
-
-
-def _header_text(path: Path) -> str | bytes | None:
-    if path.suffix == ".h5":
-        with hdf5.open_hdf5(path) as file:
-            return hdf5.header_text(file)
-    if path.suffix == ".parquet":
-        with parquet.open_parquet(path) as file:
-            return parquet.header_text(file)
-    return path.read_bytes()
-
-
-def _is_foreign(path: Path, model: type[Header]) -> bool:
-    """Whether a file is whole, but of another kind or none. One that is cut short may be ours."""
-    try:
-        text = _header_text(path)
-    except InputError:
-        return False
-    try:
-        return bool(header_fields(path, text)["kind"] != model.kind_name())
-    except InputError:
-        return not (isinstance(text, bytes) and f'"{model.kind_name()}"'.encode() in text)
-
-
-def read_if_ours(path: Path, model: type[Header], read: Callable[[Path], T]) -> T | None:
-    try:
-        return read(path)
-    except InputError:
-        if not path.is_file() or _is_foreign(path, model):
-            return None
-        raise
-
-
-def read_header(path: Path, model: type[H]) -> H:
-    return parse_header(path, _header_text(path), model)
 
 
 @dataclass

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from histomine.cohort_report.blocks import Picture
 from histomine.shared.palette import Rgb
 from histomine_schemas.label_map import LabelMap
 from histomine_schemas.prep import PrepHeader
@@ -32,10 +31,14 @@ def hex_colour(colour: Rgb) -> str:
     return "#{:02x}{:02x}{:02x}".format(*colour)
 
 
-def encoded(label: str, image: Image.Image, quality: int = 88, note: str = "", colour: str = "") -> Picture:
+def jpeg(image: Image.Image, quality: int = 85) -> bytes:
     stream = io.BytesIO()
     image.convert("RGB").save(stream, "JPEG", quality=quality, optimize=True)
-    return Picture(label, stream.getvalue(), image.size, note, colour)
+    return stream.getvalue()
+
+
+def resized(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    return image.resize(size, Image.Resampling.BICUBIC, reducing_gap=1.5)
 
 
 def side_by_side(images: Sequence[Image.Image], columns: int = 0, gap: int = 4) -> Image.Image:
@@ -47,7 +50,7 @@ def side_by_side(images: Sequence[Image.Image], columns: int = 0, gap: int = 4) 
     return sheet
 
 
-def _fitted(width: float, height: float, side: int) -> tuple[int, int]:
+def fitted(width: float, height: float, side: float) -> tuple[int, int]:
     scale = side / max(width, height, 1e-9)
     return max(round(width * scale), 1), max(round(height * scale), 1)
 
@@ -60,18 +63,20 @@ def _borders(labels: NDArray[np.generic], reach: int = 1) -> NDArray[np.bool_]:
 
 
 def outlined(thumbnail: Pixels, mask: Pixels, side: int) -> Image.Image:
-    size = _fitted(mask.shape[1], mask.shape[0], side)
-    small = Image.fromarray(thumbnail).resize(size, Image.Resampling.BILINEAR, reducing_gap=1.5)
+    size = fitted(mask.shape[1], mask.shape[0], side)
+    small = resized(Image.fromarray(thumbnail), size)
     tissue = np.asarray(Image.fromarray(mask).resize(size, Image.Resampling.NEAREST)) > 0
     pixels = np.array(small.convert("RGB"))
     pixels[tissue & _borders(tissue, reach=1 + (side > 300))] = _OUTLINE
     return Image.fromarray(pixels)
 
 
-def slide_frame(cells: LabelMap, prep: PrepHeader | None) -> Frame:
+def slide_frame(maps: Sequence[LabelMap], prep: PrepHeader | None) -> Frame:
     if prep:
         return Frame(*prep.origin_level0, *prep.size_level0)
-    return Frame(*cells.coords.min(axis=0), *(np.ptp(cells.coords, axis=0) + cells.header.cell_size))
+    near = np.min([cells.coords.min(axis=0) for cells in maps], axis=0)
+    far = np.max([cells.coords.max(axis=0) + cells.header.cell_size for cells in maps], axis=0)
+    return Frame(*near.tolist(), *(far - near).tolist())
 
 
 def label_image(cells: LabelMap, frame: Frame, size: tuple[int, int]) -> NDArray[np.int16]:
@@ -92,7 +97,7 @@ def label_image(cells: LabelMap, frame: Frame, size: tuple[int, int]) -> NDArray
 
 
 def painted_map(cells: LabelMap, colours: Sequence[Rgb], frame: Frame, side: int) -> Image.Image:
-    labels = label_image(cells, frame, _fitted(frame.width, frame.height, side))
+    labels = label_image(cells, frame, fitted(frame.width, frame.height, side))
     return Image.fromarray(np.array([*colours, (255, 255, 255)], np.uint8)[labels])
 
 

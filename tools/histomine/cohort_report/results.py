@@ -1,18 +1,23 @@
-"""What every section needs of a results folder: its slides, codebook and cohort. Any may be absent."""
+"""What every section needs of a results folder: its codebooks and cohort. Any may be absent."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from histomine.cohort_report import wording
-from histomine.cohort_report.folders import Folder, Sources, read_if_ours
-from histomine.cohort_report.slide_records import SlideRecord, read_slides
-from histomine_schemas.codebook import Codebook, CodebookHeader, read_codebook
+from histomine.cohort_report.codebooks import Branch
+from histomine.cohort_report.folders import Folder, Sources
+from histomine.cohort_report.ours import read_header, read_if_ours
+from histomine_schemas.codebook import CodebookHeader, read_codebook
+from histomine_schemas.codewords import Naming
 from histomine_schemas.cohort import Cohort, CohortHeader, read_cohort
 from histomine_schemas.errors import InputError
 from histomine_schemas.failure import Failure, read_failure
 from histomine_schemas.identity import identify
 from histomine_schemas.run_plan import RunPlan, read_run_plan
+
+_VALIDATION = "validation/cohort.h5"
+_MAY_HOLD_FAILURES = ("", "slides/", "neural/", "neural/slides/", "validation/", "endpoints/*/")
 
 
 @dataclass(frozen=True)
@@ -20,9 +25,9 @@ class Results:
     root: Path
     plan: RunPlan | None
     failures: list[Failure]
-    slides: dict[str, SlideRecord]
-    codebook: Codebook | None
+    branches: list[Branch]
     cohort: Cohort | None
+    validation: CohortHeader | None
     sources: Sources
     _digests: dict[str, str] = field(default_factory=dict)
 
@@ -39,8 +44,8 @@ class Results:
         for each in set(needed) - self._digests.keys():
             self._digests[each] = identify(self.root / each).digest
         made_from = {each: self._digests[each] for each in needed}
-        if cohort and "cohort.h5" in self.sources.stale:
-            made_from = {self.sources.stale["cohort.h5"]: "none"}
+        if cohort in self.sources.stale:
+            made_from = {self.sources.stale[cohort]: "none"}
         return Folder(self.root, name, made_from, self.sources, endpoint)
 
     def endpoint_folders(self, name: str) -> Iterator[Folder]:
@@ -54,20 +59,30 @@ class Results:
         return wording.feature_words(feature)
 
 
+def _branches(root: Path) -> Iterator[Branch]:
+    for folder in (root, root / "neural"):
+        if codebook := read_if_ours(folder / "codebook.h5", CodebookHeader, read_codebook):
+            yield Branch(folder, codebook, Naming.plain(len(codebook.centers)))
+
+
+def _has_another_codebook(cohort: CohortHeader, branches: list[Branch]) -> bool:
+    """A family's id is its codebook's, followed by a digest of any merges and drops."""
+    used = [(cohort.families.get(each.family), each.codebook.header.codebook_id) for each in branches]
+    return any(family_id and not family_id.startswith(own) for family_id, own in used)
+
+
 def read_results(root: Path) -> Results:
     if not root.is_dir():
         raise InputError(root, "is not a folder", "give the results folder, such as that of `histomine run`")
-    codebook = read_if_ours(root / "codebook.h5", CodebookHeader, read_codebook)
+    branches, sources = list(_branches(root)), Sources()
     cohort = read_if_ours(root / "cohort.h5", CohortHeader, read_cohort)
-    slides, unreadable = read_slides(root, codebook)
-    paths = sorted([*root.glob("[!.]*.failed.json"), *root.glob("slides/[!.]*.failed.json")])
-    failures = [*filter(None, (read_if_ours(path, Failure, read_failure) for path in paths)), *unreadable]
-    sources = Sources()
-    used = cohort and cohort.header.families.get("codebook")
-    if codebook and used and not used.startswith(codebook.header.codebook_id):
+    validation = read_if_ours(root / _VALIDATION, CohortHeader, lambda path: read_header(path, CohortHeader))
+    if cohort and _has_another_codebook(cohort.header, branches):
         sources.stale["cohort.h5"], cohort = "codebook.h5", None
-    for slide in slides.values():
-        sources.headers += filter(None, (slide.prep, slide.features, slide.nuclei))
-    sources.headers += [each.header for each in (codebook, cohort) if each]
+    if validation and _has_another_codebook(validation, branches):
+        sources.stale[_VALIDATION], validation = "codebook.h5", None
+    sources.headers += [branch.codebook.header for branch in branches] + ([cohort.header] if cohort else [])
+    paths = sorted(path for folder in _MAY_HOLD_FAILURES for path in root.glob(f"{folder}[!.]*.failed.json"))
+    failures = list(filter(None, (read_if_ours(path, Failure, read_failure) for path in paths)))
     plan = read_if_ours(root / "plan.json", RunPlan, read_run_plan)
-    return Results(root, plan, failures, slides, codebook, cohort, sources)
+    return Results(root, plan, failures, branches, cohort, validation, sources)

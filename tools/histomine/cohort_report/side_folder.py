@@ -5,6 +5,7 @@ only while they are as that report left them.
 """
 
 import hashlib
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -13,6 +14,8 @@ from histomine.shared.command.messages import say
 from histomine_schemas.atomic import output_folder, write_bytes
 from histomine_schemas.errors import OutputError
 
+Files = Mapping[str, bytes | Callable[[], bytes]]
+
 _DIGESTS = ".sha256sums"
 
 
@@ -20,8 +23,8 @@ def _line(name: str, content: bytes) -> str:
     return f"{hashlib.sha256(content).hexdigest()}  {name}"
 
 
-def _written_earlier(folder: Path, files: dict[str, bytes]) -> set[str]:
-    listed = {_line(name, content) for name, content in files.items()}
+def _written_earlier(folder: Path, files: Files) -> set[str]:
+    listed = {_line(name, content) for name, content in files.items() if isinstance(content, bytes)}
     with suppress(OSError):
         listed |= set((folder / _DIGESTS).read_text(errors="replace").splitlines())
     names = {line.partition("  ")[2] for line in listed}
@@ -29,7 +32,7 @@ def _written_earlier(folder: Path, files: dict[str, bytes]) -> set[str]:
     return {path.name for path in present if _line(path.name, path.read_bytes()) in listed}
 
 
-def write_side_folder(folder: Path, files: dict[str, bytes]) -> dict[str, str]:
+def write_side_folder(folder: Path, files: Files) -> dict[str, str]:
     """Return the name that each file got: its own, unless a file of the user's has that name."""
     if folder.exists() and not folder.is_dir():
         raise OutputError(folder, "is a file, where the figures need a folder", "give the page another name")
@@ -42,9 +45,12 @@ def write_side_folder(folder: Path, files: dict[str, bytes]) -> dict[str, str]:
         names[name] = next(choice for choice in choices if choice not in taken)
         if names[name] != name:
             say(f"{folder / name} is yours or was edited, so it stays; the new one is {names[name]}.")
-    with output_folder(folder, owned=(*sorted({*ours, *names.values()}), _DIGESTS)) as scratch:
-        for name, content in files.items():
-            write_bytes(scratch / names[name], content)
-        lines = "".join(f"{_line(names[name], content)}\n" for name, content in files.items())
+    with output_folder(
+        folder, owned=(*sorted({*ours, *names.values()}), _DIGESTS), vouched_for=True
+    ) as scratch:
+        lines = ""
+        for name, given in files.items():
+            write_bytes(scratch / names[name], content := given if isinstance(given, bytes) else given())
+            lines += f"{_line(names[name], content)}\n"
         write_bytes(scratch / _DIGESTS, lines.encode())
     return names

@@ -1,114 +1,190 @@
-"""What the report keeps of each slide: headers, counts and one small picture, never the large arrays."""
+"""What the report keeps of each slide: headers, counts and small pictures, never the large arrays."""
 
 import multiprocessing
 from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
-from itertools import repeat
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from histomine import __version__
-from histomine.cohort_report import pictures
-from histomine.cohort_report.blocks import Picture
+from histomine.cohort_report import budget, pictures
+from histomine.cohort_report.codebooks import Branch
+from histomine.cohort_report.ours import read_if_ours
+from histomine.cohort_report.slide_views import SlideView, Tissue, slide_view
 from histomine.shared.command.threads import thread_count
-from histomine.shared.palette import codeword_colours
-from histomine_schemas.codebook import Codebook
+from histomine.shared.descriptors.window_scores import window_scores
+from histomine_schemas.codewords import SOFT, Naming, pooled_names
 from histomine_schemas.errors import InputError
-from histomine_schemas.failure import Failure
+from histomine_schemas.gallery import Gallery, GalleryHeader, read_gallery
 from histomine_schemas.hdf5 import check_hdf5, open_hdf5
-from histomine_schemas.header import parse_header
-from histomine_schemas.label_map import read_label_map
-from histomine_schemas.nuclei_qc import read_nuclei_qc
-from histomine_schemas.parquet import header_text, open_parquet, read_table
+from histomine_schemas.header import Header, parse_header
+from histomine_schemas.label_map import LabelMap, LabelMapHeader, read_label_map
+from histomine_schemas.nuclei_qc import NucleiQcHeader, read_nuclei_qc
+from histomine_schemas.parquet import header_text, open_parquet
 from histomine_schemas.prep import PrepHeader
 from histomine_schemas.slide_features import SlideFeaturesHeader
 
-_SUFFIXES = ("prep.h5", "map.h5", "features.parquet", "nuclei.parquet", "nuclei-qc.h5")
-_PIXELS_FOR_ALL_THUMBNAILS = 25e6
+T = TypeVar("T")
+Paths = dict[tuple[str, int], Path]
+"""By suffix and by the place of the codebook among the study's."""
+
+_OF_THE_SLIDE = ("prep.h5", "nuclei.parquet", "nuclei-qc.h5")
+_OF_A_CODEBOOK = ("map.h5", "gallery.h5", "features.parquet")
 _MOST_SHOWN_LARGE = 24
 _SLIDES_PER_PROCESS = 100
 
 
+class LinearScore(NamedTuple):
+    """By feature: the weight of one unit of it, and its value at a score of zero."""
+
+    weights: Mapping[str, float]
+    means: Mapping[str, float]
+
+
 @dataclass
 class SlideRecord:
+    """Dictionaries are by codebook, and hold only what was made with the one that is here."""
+
     slide_id: str
-    files: dict[str, Path] = field(default_factory=dict)
-    """By suffix; only those that could be read and, for a map, that belong to the codebook."""
+    paths: Paths
+    faults: list[str] = field(default_factory=list)
     prep: PrepHeader | None = None
-    features: SlideFeaturesHeader | None = None
     nuclei: SlideFeaturesHeader | None = None
     nuclei_counts: NDArray[np.int64] | None = None
-    codeword_counts: NDArray[np.intp] | None = None
-    thumbnail: Picture | None = None
+    features: dict[int, SlideFeaturesHeader] = field(default_factory=dict)
+    counts: dict[int, NDArray[np.intp]] = field(default_factory=dict)
+    namings: dict[int, Naming | None] = field(default_factory=dict)
+    galleries: dict[int, Gallery] = field(default_factory=dict)
+    thumbnail: tuple[bytes, tuple[int, int]] | None = None
+    view: SlideView | None = None
+
+    @property
+    def headers(self) -> list[Header]:
+        return [each for each in (self.prep, *self.features.values(), self.nuclei) if each]
+
+    def read(self, suffix: str, book: int, model: type[Header], reader: Callable[[Path], T]) -> T | None:
+        """A damaged file is noted, and the slide goes on without it."""
+        path = self.paths.get((suffix, book))
+        try:
+            return read_if_ours(path, model, reader) if path else None
+        except InputError as error:
+            self.faults.append(f"{Path(error.path).name}: {error.cause}")
+            return None
+
+    def label_map(self, book: int) -> LabelMap | None:
+        """In level-0 pixels, wherever the slide's scale is known."""
+        cells = self.read("map.h5", book, LabelMapHeader, read_label_map)
+        if cells and self.prep and cells.header.position_unit == "um":
+            mpp, header = self.prep.mpp_level0, cells.header
+            sizes = {"cell_size": header.cell_size / mpp, "window_size": None, "position_unit": "level0"}
+            return replace(cells, header=header.model_copy(update=sizes), coords=cells.coords / mpp)
+        return cells
 
 
-def _outlined_thumbnail(path: Path, side: int) -> tuple[PrepHeader, Image | None]:
+def _read_tissue(path: Path, side: int) -> tuple[PrepHeader, Tissue | None, Image | None]:
     with open_hdf5(path) as file:
-        header = check_hdf5(path, file, PrepHeader)
+        header, (height, width) = check_hdf5(path, file, PrepHeader), file["mask"].shape
         if not file["mask"].size:
-            return header, None
-        step = max(max(file["mask"].shape) // side, 1)
+            return header, None, None
+        step = max(max(width, height) // side, 1)
         sampled = np.s_[::step, ::step]
-        source = file["thumbnail"][()] if "thumbnail" in file else 255 - file["hematoxylin"][sampled]
-        return header, pictures.outlined(source, file["mask"][sampled], side)
+        thumbnail = file["thumbnail"][()] if "thumbnail" in file else 255 - file["hematoxylin"][sampled]
+        index = file["color_index"][()] if "color_index" in file and "color_jpeg" in file else None
+        tissue = Tissue(path, header, thumbnail, (width, height), index)
+        return header, tissue, pictures.outlined(thumbnail, file["mask"][sampled], side)
+
+
+def _read_features(path: Path) -> tuple[SlideFeaturesHeader, str]:
+    with open_parquet(path) as file:
+        header = parse_header(path, header_text(file), SlideFeaturesHeader)
+        ids = file.read(["slide_id"], use_threads=False).to_pydict().get("slide_id")
+        return header.model_copy(update={"blocks": {}}), str(ids[0]) if ids else ""
+
+
+def _risk(cells: LabelMap, branch: Branch, score: LinearScore | None) -> NDArray[np.float64] | None:
+    """None when no part of the score is a mean over these windows."""
+    titles = (cells.header.naming or branch.naming).titles(branch.name)
+    means = [f"{title}_{kind}" for title in titles for kind in ("freq", SOFT)]
+    means += pooled_names(branch.codebook.centers.shape[1], branch.name)
+    if score and any(map(score.weights.get, means)):
+        return window_scores(cells, branch.codebook, *score)
+    return None
+
+
+def _um_per_unit(cells: LabelMap, branch: Branch) -> float | None:
+    if cells.header.position_unit == "um":
+        return 1
+    window_um = branch.codebook.header.recipe.window_um
+    return window_um / (cells.header.window_size or cells.header.cell_size) if window_um else None
 
 
 def _read_slide(
-    stem: str, paths: dict[str, Path], codebook: Codebook | None, total: int
-) -> tuple[SlideRecord, list[Failure]]:
-    record, faults, views = SlideRecord(stem), [], []
+    stem: str, paths: Paths, branches: Sequence[Branch], score: LinearScore | None, total: int
+) -> SlideRecord:
+    record, maps, ids, um = SlideRecord(stem, paths), {}, [], None
     with_map = total <= _MOST_SHOWN_LARGE
-    side = 400 if with_map else int(np.clip((_PIXELS_FOR_ALL_THUMBNAILS / total) ** 0.5, 48, 240))
-    for suffix, path in paths.items():
-        try:
-            if suffix == "prep.h5":
-                record.prep, view = _outlined_thumbnail(path, side)
-                record.slide_id = record.prep.slide_id
-                views += [view] if view else []
-            elif suffix == "map.h5":
-                cells = read_label_map(path)
-                if not codebook or cells.header.codebook_id != codebook.header.codebook_id:
-                    continue
-                record.codeword_counts = np.bincount(cells.labels, minlength=len(codebook.centers))
-                if len(cells.labels) and (with_map or not views):
-                    frame = pictures.slide_frame(cells, record.prep)
-                    views.append(pictures.painted_map(cells, codeword_colours(codebook.group), frame, side))
-            elif suffix == "nuclei-qc.h5":
-                record.nuclei_counts = read_nuclei_qc(path).counts
-            else:
-                with open_parquet(path) as file:
-                    header = parse_header(path, header_text(file), SlideFeaturesHeader)
-                if not record.prep:
-                    ids = read_table(path, SlideFeaturesHeader, ["slide_id"])[1]["slide_id"]
-                    record.slide_id = next(iter(ids), stem)
-                setattr(record, suffix.removesuffix(".parquet"), header)
-            record.files[suffix] = path
-        except InputError as error:
-            faults.append(f"{path.name}: {error.cause}")
-    if views:
-        record.thumbnail = pictures.encoded(record.slide_id, pictures.side_by_side(views), quality=72)
-    made_by = {"tool": "cohort-report", "tool_version": __version__, "slide_id": record.slide_id}
-    return record, [Failure.model_validate(made_by | {"reason": fault}) for fault in faults]
+    side = 400 if with_map else int(np.clip((budget.THUMBNAIL_PIXELS / total) ** 0.5, 24, 240))
+    found = record.read("prep.h5", 0, PrepHeader, partial(_read_tissue, side=side))
+    record.prep, tissue, outlined = found or (None, None, None)
+    if nuclei := record.read("nuclei.parquet", 0, SlideFeaturesHeader, _read_features):
+        record.nuclei = nuclei[0]
+        ids.append(nuclei[1])
+    if qc := record.read("nuclei-qc.h5", 0, NucleiQcHeader, read_nuclei_qc):
+        record.nuclei_counts = qc.counts
+    for book in range(len(branches) or 1):
+        own_id = branches[book].codebook.header.codebook_id if branches else ""
+        features = record.read("features.parquet", book, SlideFeaturesHeader, _read_features)
+        if features and features[0].family_id.startswith(own_id):
+            record.features[book] = features[0]
+            ids.append(features[1])
+        gallery = record.read("gallery.h5", book, GalleryHeader, read_gallery)
+        if gallery and gallery.header.codebook_id == own_id:
+            record.galleries[book] = gallery
+        cells = record.label_map(book)
+        if cells and cells.header.codebook_id == own_id and len(cells.labels):
+            record.counts[book] = np.bincount(cells.labels, minlength=cells.header.codewords)
+            record.namings[book] = cells.header.naming
+            maps[book] = cells, _risk(cells, branches[book], score)
+            um = um or _um_per_unit(cells, branches[book])
+            ids.append(cells.header.slide_id)
+    record.slide_id = record.prep.slide_id if record.prep else next(filter(None, ids), stem)
+    if not (tissue or maps):
+        return record
+    um = record.prep.mpp_level0 if record.prep else um
+    try:
+        record.view = slide_view(tissue, maps, um, total)
+    except InputError:  # damaged colour leaves the thumbnail
+        record.view = slide_view(tissue and replace(tissue, colour_index=None), maps, um, total)
+    views = [outlined] if outlined else []
+    for book, (cells, _) in list(maps.items())[: with_map or not views]:
+        colours = replace(branches[book], naming=cells.header.naming or branches[book].naming).colours
+        views.append(pictures.painted_map(cells, colours, pictures.slide_frame([cells], record.prep), side))
+    sheet = pictures.side_by_side(views)
+    record.thumbnail = pictures.jpeg(sheet, 72 if outlined else 50), sheet.size
+    return record
 
 
-def read_slides(root: Path, codebook: Codebook | None) -> tuple[dict[str, SlideRecord], list[Failure]]:
-    """Records by slide id, and a failure for each file that cannot be read."""
-    found: dict[str, dict[str, Path]] = defaultdict(dict)
-    for suffix in _SUFFIXES:
-        for path in [*root.glob(f"[!.]*.{suffix}"), *root.glob(f"slides/[!.]*.{suffix}")]:
-            found[path.name.removesuffix(f".{suffix}")][suffix] = path
+def read_slides(root: Path, branches: Sequence[Branch], score: LinearScore | None) -> list[SlideRecord]:
+    """In the order of their files' names. One whose files are all damaged has nothing but faults."""
+    wanted = [(root, suffix, 0) for suffix in _OF_THE_SLIDE]
+    for book, folder in enumerate([branch.folder for branch in branches] or [root]):
+        wanted += [(folder, suffix, book) for suffix in _OF_A_CODEBOOK]
+    found: dict[str, Paths] = defaultdict(dict)
+    for folder, suffix, book in wanted:
+        for path in [*folder.glob(f"[!.]*.{suffix}"), *folder.glob(f"slides/[!.]*.{suffix}")]:
+            found[path.name.removesuffix(f".{suffix}")][suffix, book] = path
     stems = sorted(found)
-    jobs = stems, [found[stem] for stem in stems], repeat(codebook), repeat(len(stems))
+    read = partial(_read_slide, branches=branches, score=score, total=len(stems))
     # h5py runs one thread at a time, so only processes help; a daemon, such as the runner's, may start none.
-    processes = min(thread_count(), len(stems) // _SLIDES_PER_PROCESS)
+    with_pictures = sum(("prep.h5", 0) in paths for paths in found.values())
+    processes = min(thread_count(), with_pictures // _SLIDES_PER_PROCESS)
     if processes > 1 and not multiprocessing.current_process().daemon:
         with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
-            slides = list(pool.map(_read_slide, *jobs, chunksize=10))
-    else:
-        slides = list(map(_read_slide, *jobs))
-    records = {record.slide_id: record for record, _ in slides if record.files}
-    return records, [failure for _, failures in slides for failure in failures]
+            return list(pool.map(read, stems, map(found.get, stems), chunksize=10))
+    return [read(stem, found[stem]) for stem in stems]

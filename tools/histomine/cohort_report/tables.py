@@ -1,13 +1,16 @@
 """A table as a CSV file, and as the text of its cells on the page."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from histomine.cohort_report.blocks import Table
-from histomine.cohort_report.wording import number
+from histomine.cohort_report.wording import capital, number, p_number, ratio
 
 CSV_ROWS = 200_000
+_FEWEST_ROWS = 1000
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 _HEADINGS = {
     **{name: name for name in ("p", "q", "r", "t", "df")},
@@ -22,14 +25,34 @@ _HEADINGS = {
     "logrank_p": "Log-rank p",
     "tissue_mm2": "Tissue, mm²",
     "um_per_px": "µm/px",
+    "c_index_low": "95% low",
+    "c_index_high": "95% high",
+    "gain_low": "95% low",
+    "gain_high": "95% high",
+    "brier": "Brier score",
+    "auc": "AUC",
+    "auroc": "AUROC",
     "fold_share": "Share of folds",
 }
 
 
-@dataclass(frozen=True)
-class Shown:
-    headings: list[str]
-    numeric: list[bool]
+_HOLDS = {
+    **dict.fromkeys(("patient", "patient_id"), "patient"),
+    **dict.fromkeys(("feature", "variable"), "feature"),
+    "slide": "slide",
+    "id": "id",
+}
+
+
+class Heading(NamedTuple):
+    text: str
+    is_number: bool
+    holds: str
+    """Patients and slides open the viewer, and features get their words."""
+
+
+class Shown(NamedTuple):
+    headings: list[Heading]
     rows: list[tuple[str, ...]]
 
 
@@ -41,8 +64,8 @@ def _inert(value: Any) -> Any:
     return f"'{value}" if is_formula else value
 
 
-def to_csv(table: Table) -> bytes:
-    frame = table.frame.head(CSV_ROWS)
+def to_csv(table: Table, rows: int = CSV_ROWS) -> bytes:
+    frame = table.frame.head(rows)
     texts = {
         name: cells.map(_inert) for name, cells in frame.select_dtypes(exclude=["number", "bool"]).items()
     }
@@ -52,16 +75,37 @@ def to_csv(table: Table) -> bytes:
     return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the mark to read UTF-8
 
 
-def _text(value: Any) -> str:
-    if isinstance(value, bool):
+def _format(column: str) -> Callable[[float], str]:
+    """As the sentences write each kind of number, so that no quantity seems to have two values."""
+    words = column.split("_")
+    if words[-1] in ("p", "q"):
+        return p_number
+    if words[0] in ("gain", "brier"):
+        return "{:.3f}".format
+    if words[0] == "hr":
+        return ratio
+    return "{:.2f}".format if column.startswith(("c_index", "auc", "auroc")) or column == "r" else number
+
+
+def _text(value: Any, decimal: Callable[[float], str]) -> str:
+    if isinstance(value, float):
+        return decimal(value)
+    if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
-    if value is None or isinstance(value, float):
-        return number(value)
-    return f"{value:,}" if isinstance(value, int) else str(value)
+    return "–" if value is None else f"{value:,}" if isinstance(value, int | np.integer) else str(value)
 
 
 def _says_nothing(name: str, values: Sequence[Any]) -> bool:
     return all(value in (None, "") for value in values) or (name == "status" and set(values) == {"ok"})
+
+
+def rows_that_fit(tables: Sequence[Table], cells: int) -> int:
+    """The most rows that any one table may have on the page, if all together are to stay within `cells`."""
+    sizes = [(min(table.rows, table.page_rows), table.frame.shape[1]) for table in tables]
+    most = max((rows for rows, _ in sizes), default=0)
+    while most > _FEWEST_ROWS and sum(min(rows, most) * columns for rows, columns in sizes) > cells:
+        most = max((most - 1) // 1000 * 1000, _FEWEST_ROWS)
+    return most
 
 
 def to_page(table: Table) -> Shown:
@@ -69,9 +113,11 @@ def to_page(table: Table) -> Shown:
         str(name): [None if value != value else value for value in cells.tolist()]
         for name, cells in table.frame.head(table.page_rows).items()
     }
-    columns = {name: values for name, values in columns.items() if not _says_nothing(name, values)}
-    return Shown(
-        headings=[_HEADINGS.get(name) or name.replace("_", " ").capitalize() for name in columns],
-        numeric=[not any(isinstance(value, str | bool) for value in values) for values in columns.values()],
-        rows=list(zip(*(map(_text, values) for values in columns.values()), strict=True)),
-    )
+    headings, texts = [], []
+    for name, values in columns.items():
+        if not _says_nothing(name, values):
+            is_number = not any(isinstance(value, str | bool | np.bool_) for value in values)
+            words = _HEADINGS.get(name) or capital(name.replace("_", " "))
+            headings.append(Heading(words, is_number, _HOLDS.get(name, "")))
+            texts.append(list(map(partial(_text, decimal=_format(name)), values)))
+    return Shown(headings, list(zip(*texts, strict=True)))

@@ -3,13 +3,25 @@
 import math
 import re
 
+from histomine_schemas.codewords import parse_feature
 from histomine_schemas.survival import Effect
 
 LEVEL = 0.05
-SCORES = {"image": "Image score", "genomic": "Gene signature", "combined": "Combined score"}
+SCORES = {"image": "Image score", "genomic": "Gene score", "combined": "Combined score"}
 
-_STATISTICS = {
+_ENDPOINTS = {
+    "os": "overall survival",
+    "dss": "disease-specific survival",
+    "dfs": "disease-free survival",
+    "dfi": "disease-free interval",
+    "pfs": "progression-free survival",
+    "pfi": "progression-free interval",
+    "efs": "event-free survival",
+    "dmfs": "distant metastasis-free survival",
+}
+STATISTICS = {
     "freq": "share of tissue",
+    "soft": "soft share",
     "median_area": "median region area",
     "max_area": "largest region's area",
     "max_area_ratio": "largest region's share",
@@ -29,41 +41,60 @@ def number(value: float | None, digits: int = 3) -> str:
     return f"{value:#.{digits}g}".rstrip(".") if value else "0"
 
 
-def p_is(p: float | None, name: str = "p") -> str:
-    if p is None or math.isnan(p):
-        return f"no {name}"
+def p_number(p: float) -> str:
     if p < 1e-4:
-        return f"{name} < 0.0001"
+        return number(p)
     digits = 1 if p < 0.01 else 2
     while p < LEVEL <= float(f"{p:.{digits}g}"):  # never round a significant value up to the level
         digits += 1
-    return f"{name} = {p:#.{digits}g}"
+    return f"{p:#.{digits}g}"
+
+
+def p_is(p: float | None, name: str = "p") -> str:
+    if p is None or math.isnan(p):
+        return f"no {name}"
+    return f"{name} < 0.0001" if p < 1e-4 else f"{name} = {p_number(p)}"
 
 
 def is_significant(p: float | None) -> bool:
     return p is not None and bool(p < LEVEL)
 
 
-def hazard_ratio(hr: float | None, low: float | None, high: float | None) -> str:
-    def short(value: float | None) -> str:
-        return f"{value:.2f}" if value and 0.01 <= value < 100 else number(value, 2)
+def ratio(value: float | None) -> str:
+    """To two decimals, or as many as show on which side of 1 it lies."""
+    if not (value and 0.01 <= value < 100):
+        return number(value, 2)
+    return next((text for digits in (2, 3, 4) if float(text := f"{value:.{digits}f}") != 1), "1.00")
 
-    return "not estimable" if hr is None else f"{short(hr)} ({short(low)} to {short(high)})"
+
+def hazard_ratio(hr: float | None, low: float | None, high: float | None) -> str:
+    return "not estimable" if hr is None else f"{ratio(hr)} ({ratio(low)} to {ratio(high)})"
+
+
+def interval(value: float | None, low: float | None, high: float | None, digits: int = 2) -> str:
+    texts = ["–" if each is None else f"{each:.{digits}f}" for each in (value, low, high)]
+    return texts[0] if low is None or high is None else "{} ({} to {})".format(*texts)
+
+
+def endpoint_words(endpoint: str | None) -> str:
+    """`OS_STATUS` is "overall survival". A name that says anything more is given as it is."""
+    if known := _ENDPOINTS.get(re.sub(r"[\W_]|status|event|censor(ed|ship)?", "", (endpoint or "").lower())):
+        return known
+    return f"outcome ({endpoint})" if endpoint else "outcome"
 
 
 def effect_words(effect: Effect) -> str:
     return f"Hazard ratio {hazard_ratio(effect.hr, effect.hr_low, effect.hr_high)}, {p_is(effect.p)}"
 
 
-def codeword_of(feature: str) -> str | None:
-    match = re.fullmatch(rf"(C\d+)_({'|'.join(_STATISTICS)})", feature)
-    return match[1] if match else None
-
-
 def feature_words(feature: str) -> str:
     """`C07_freq` is "C07 share of tissue". Other names stay as they are."""
-    codeword = codeword_of(feature)
-    return f"{codeword} {_STATISTICS[feature.removeprefix(f'{codeword}_')]}" if codeword else feature
+    found = parse_feature(feature)
+    return f"{found.codeword} {STATISTICS[found.statistic]}" if found else feature
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def printable(text: str) -> str:

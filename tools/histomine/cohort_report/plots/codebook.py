@@ -19,11 +19,13 @@ def ward_tree(
     linkage: NDArray[np.float64],
     names: Sequence[str],
     colours: Sequence[str],
-    marks: Mapping[str, tuple[set[str], set[str]]],
+    marks: Mapping[str, set[int]],
 ) -> Figure:
-    """`marks` has a row's filled codewords, then its hollow ones."""
+    """`marks` has the codewords that get a dot, by row of the grid."""
     below = 0.22 * (1 + len(marks))
-    figure = canvas(2.5 + below)
+    labels = [label(name, 1.8) for name in names]
+    crowded = len(names) * max(map(len, labels)) > 100
+    figure = canvas(2.5 + below + crowded * 0.05 * max(map(len, labels)))
     tree, grid = figure.subplots(2, height_ratios=(2, below))
     x, height, forks = list(map(float, range(len(names)))), [0.0] * len(names), []
     for first, second, distance, _ in linkage:
@@ -38,14 +40,12 @@ def ward_tree(
 
     grid.bar(range(len(names)), 0.8, 0.92, bottom=-0.4, color=colours)
     size = float(np.clip(400 / len(names), 2, 7))
-    for row, (filled, hollow) in enumerate(marks.values(), 1):
+    for row, marked in enumerate(marks.values(), 1):
         grid.axhline(row, color=LINE, linewidth=0.5)
-        for chosen, edge, face in ((hollow - filled, GREY, "white"), (filled, INK, INK)):
-            columns = [column for column, name in enumerate(names) if name in chosen]
-            grid.plot(columns, [row] * len(columns), "o", markersize=size, color=face, mec=edge, mew=0.8)
-    step, crowded = -(-len(names) // _MOST_LABELS), len(names) > 20
+        grid.plot(sorted(marked), [row] * len(marked), "o", markersize=size, color=INK)
+    step = -(-len(names) // _MOST_LABELS)
     grid.set_xticks(
-        range(0, len(names), step), names[::step], rotation=90 * crowded, size=7 if crowded else 9
+        range(0, len(names), step), labels[::step], rotation=90 * crowded, size=7 if crowded else 9
     )
     grid.set_yticks(range(len(marks) + 1), ["Colour", *(label(name, 1.8) for name in marks)])
     grid.set(xlim=span, ylim=(len(marks) + 0.5, -0.5))
@@ -63,4 +63,18 @@ def k_curve(curve: KCurve, chosen: int) -> Figure:
     axes.set(xlabel="Codewords, K", ylabel="Ψ" if curve.criterion == "psi" else "Gap statistic")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend()
+    return figure
+
+
+@chart
+def correlations(names: Sequence[str], values: Sequence[float], colours: Sequence[str | None]) -> Figure:
+    figure = canvas(0.7 + 0.24 * len(names), 7)
+    axes = figure.subplots()
+    axes.barh(range(len(names)), values, 0.7, color=[colour or GREY for colour in colours])
+    axes.set_yticks(range(len(names)), [label(name, 2.5) for name in names])
+    axes.set(xlim=(-1, 1), xticks=(-1, -0.5, 0, 0.5, 1), ylim=(len(names) - 0.4, -0.6))
+    axes.set_xlabel("← lower risk      Correlation with the image score      higher risk →")
+    axes.axvline(0, color=GREY, linewidth=0.7)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
     return figure

@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable
-from functools import wraps
+from functools import partial
 from typing import Any, ParamSpec
 
 import matplotlib.style
@@ -45,21 +45,24 @@ _STYLE: dict[str, Any] = {
 }
 
 
+def _to_svg(draw: Callable[[], Figure]) -> bytes:
+    stream = io.BytesIO()
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        # Text stays text in the file, so the reader's own fonts supply what matplotlib's lack.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = draw()
+        ConstrainedLayoutEngine().execute(figure)  # left to savefig, it would cost a second drawing
+        figure.set_layout_engine(None)
+        figure.savefig(stream, metadata={"Date": None, "Creator": None})
+    # Laid out in the wide DejaVu, so the narrower fonts of a journal always fit.
+    return stream.getvalue().replace(b"'DejaVu Sans', ", b"Helvetica, Arial, 'DejaVu Sans', ")
+
+
 def chart(draw: Callable[P, Figure]) -> Callable[P, bytes]:
     """Draw in the report's style, whatever the user's matplotlibrc, and return the SVG."""
 
-    @wraps(draw)
     def to_svg(*args: P.args, **kwargs: P.kwargs) -> bytes:
-        stream = io.BytesIO()
-        with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-            # Text stays text in the file, so the reader's own fonts supply what matplotlib's lack.
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-            figure = draw(*args, **kwargs)
-            ConstrainedLayoutEngine().execute(figure)  # left to savefig, it would cost a second drawing
-            figure.set_layout_engine(None)
-            figure.savefig(stream, metadata={"Date": None, "Creator": None})
-        # Laid out in the wide DejaVu, so the narrower fonts of a journal always fit.
-        return stream.getvalue().replace(b"'DejaVu Sans', ", b"Helvetica, Arial, 'DejaVu Sans', ")
+        return _to_svg(partial(draw, *args, **kwargs))
 
     return to_svg
 

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 from pandas import DataFrame
 
 from histomine.cohort_report.plots.style import BLUE, GREY, INK, VERMILION, WIDTH_IN, canvas, chart, label
-from histomine.cohort_report.wording import hazard_ratio
+from histomine.cohort_report.wording import capital, hazard_ratio
 
 _GROUPS = {"low": (BLUE, "solid"), "high": (VERMILION, (0, (4, 1)))}
 _PANEL_IN = 4.3
@@ -31,6 +31,10 @@ class Estimate(NamedTuple):
     filled: bool
 
 
+def _axis_name(endpoint: str) -> str:
+    return label(capital(endpoint), 2.4)
+
+
 def _survival_axis(axes: Axes, title: str, name: str) -> None:
     axes.set(title=title, ylim=(0, 1.02), ylabel=name)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -47,7 +51,7 @@ def at_risk(curve: DataFrame, times: np.ndarray) -> list[int]:
     return counts
 
 
-def _kaplan_meier_panel(axes: Axes, panel: Panel, unit: str, per_unit: float) -> None:
+def _kaplan_meier_panel(axes: Axes, panel: Panel, unit: str, per_unit: float, endpoint: str) -> None:
     end = panel.table["time"].max() / per_unit or 1
     ticks = np.asarray(MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(0, end))
     ticks = ticks[(ticks >= 0) & (ticks <= end)]
@@ -80,12 +84,12 @@ def _kaplan_meier_panel(axes: Axes, panel: Panel, unit: str, per_unit: float) ->
         )
     axes.annotate("At risk", (0, 0), (-18, -42), "axes fraction", "offset points", color=GREY, ha="right")
     axes.set(xlim=(0, end * 1.02), xticks=ticks, xlabel=unit)
-    _survival_axis(axes, panel.title, "Event-free")
+    _survival_axis(axes, panel.title, _axis_name(endpoint))
     axes.legend(title=panel.note, alignment="left", loc="best", labelspacing=0.3, borderaxespad=0.2)
 
 
 @chart
-def kaplan_meier(panels: Sequence[Panel], time_unit: str | None) -> Figure:
+def kaplan_meier(panels: Sequence[Panel], time_unit: str | None, endpoint: str) -> Figure:
     per_year = {"days": 365.25, "months": 12, "years": 1}.get(time_unit or "")
     in_years = per_year and max(panel.table["time"].max() for panel in panels) >= 3 * per_year
     unit, per_unit = (
@@ -93,12 +97,12 @@ def kaplan_meier(panels: Sequence[Panel], time_unit: str | None) -> Figure:
     )
     figure, all_axes = _panels(len(panels), 3.7)
     for axes, panel in zip(all_axes, panels, strict=True):
-        _kaplan_meier_panel(axes, panel, unit, per_unit)
+        _kaplan_meier_panel(axes, panel, unit, per_unit, endpoint)
     return figure
 
 
 @chart
-def horizon(panels: Sequence[Panel], scores: Sequence[np.ndarray], years: float) -> Figure:
+def horizon(panels: Sequence[Panel], scores: Sequence[np.ndarray], years: float, endpoint: str) -> Figure:
     figure, all_axes = _panels(len(panels), 2.8)
     for axes, (title, curve, _), values in zip(all_axes, panels, scores, strict=True):
         band = curve["survival_low"], curve["survival_high"]
@@ -106,7 +110,20 @@ def horizon(panels: Sequence[Panel], scores: Sequence[np.ndarray], years: float)
         axes.plot(curve["value"], curve["survival"], color=BLUE)
         axes.plot(values, np.full(len(values), 0.02), "|", color=INK, alpha=0.5, markeredgewidth=0.6)
         axes.set(xlabel="Score")
-        _survival_axis(axes, title, f"Event-free at {years:g} years")
+        _survival_axis(axes, title, f"{_axis_name(endpoint)}\nat {years:g} years")
+    return figure
+
+
+@chart
+def calibration(panels: Sequence[Panel], endpoint: str) -> Figure:
+    figure, all_axes = _panels(len(panels), 3.3)
+    for axes, (title, groups, _) in zip(all_axes, panels, strict=True):
+        axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.7)
+        axes.vlines(groups["predicted"], groups["survival_low"], groups["survival_high"], BLUE, linewidth=1)
+        axes.plot(groups["predicted"], groups["survival"], "o", color=BLUE, markersize=5, clip_on=False)
+        axes.set(xlabel="Predicted", xlim=(0, 1))
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        _survival_axis(axes, title, f"{_axis_name(endpoint)},\nobserved")
     return figure
 
 

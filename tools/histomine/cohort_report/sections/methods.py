@@ -30,15 +30,15 @@ def _settings(results: Results) -> Settings:
             settings[header.tool, name][
                 value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             ] = None
-    if results.codebook:
-        recipe = results.codebook.header.recipe
+    for branch in results.branches:
+        recipe = branch.codebook.header.recipe
         for name, value in recipe.settings.items():
             settings[f"{recipe.method} descriptors", name][json.dumps(value)] = None
     settings["cohort-report", "version"][__version__] = None
     return settings
 
 
-def _text(methods: Sequence[tuple[str, tuple[str, ...]]]) -> Text:
+def _text(methods: Sequence[tuple[str, tuple[str, ...]]], choices: Sequence[str]) -> Text:
     cited = list(dict.fromkeys(work for _, works in methods for work in works))
     sentences = [
         f"{sentence.removesuffix('.')} {''.join(f'[{cited.index(work) + 1}]' for work in works)}."
@@ -46,9 +46,10 @@ def _text(methods: Sequence[tuple[str, tuple[str, ...]]]) -> Text:
         else sentence
         for sentence, works in dict.fromkeys(methods)
     ]
-    return Text(
-        " ".join(sentences), items=[f"[{n}] {work}" for n, work in enumerate(cited, 1)], style="paste"
+    text = " ".join(sentences) + f"\n\nThe tables were prepared as follows. {' '.join(choices)}" * bool(
+        choices
     )
+    return Text(text, items=[f"[{place}] {work}" for place, work in enumerate(cited, 1)], style="paste")
 
 
 def methods_section(results: Results, described: Sequence[Section]) -> Section:
@@ -68,7 +69,7 @@ def methods_section(results: Results, described: Sequence[Section]) -> Section:
         "value": [" or ".join(values) for values in settings.values()],
     }
     section.add(
-        _text(section.methods),
+        _text(section.methods, results.cohort.header.choices if results.cohort else ()),
         Text(heading="What REMARK also asks, and only you know", items=_YOURS_TO_ADD)
         if has_outcome
         else None,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from pandas import DataFrame
 
 from histomine.cohort_report.blocks import Flow, Section, Table, Text
 from histomine.cohort_report.results import Results
@@ -18,12 +19,21 @@ def _losses(exclusions: Sequence[Exclusion]) -> list[str]:
     return [f"{len(each.ids):,} left out: {each.reason}" for each in exclusions if each.what == "patient"]
 
 
-def _flow(cohort: Cohort) -> Flow:
-    kept, exclusions = len(cohort.patient_id), cohort.header.exclusions
-    seen = kept + sum(len(each.ids) for each in exclusions if each.what == "patient")
+def _flow(cohort: Cohort, analysis: str | None, exclusions: Sequence[Exclusion]) -> Flow:
+    kept = len(cohort.patient_id)
+    stages = [
+        ([], f"{counted(kept + _patients(cohort.header.exclusions), 'patient')} in the inputs"),
+        (_losses(cohort.header.exclusions), f"{kept:,} in the cohort"),
+    ]
     return Flow(
-        [([], f"{counted(seen, 'patient')} in the inputs"), (_losses(exclusions), f"{kept:,} in the cohort")]
+        [*stages, (_losses(exclusions), f"{kept - _patients(exclusions):,} in the {analysis}")]
+        if analysis
+        else stages
     )
+
+
+def _patients(exclusions: Sequence[Exclusion]) -> int:
+    return sum(len(each.ids) for each in exclusions if each.what == "patient")
 
 
 def _describe(cells: list[str]) -> str:
@@ -45,35 +55,69 @@ def _characteristics(cohort: Cohort) -> Table:
     return Table("characteristics", "The cohort's clinical columns", "", columns)
 
 
+def _each_patient(cohort: Cohort) -> Table:
+    columns = {
+        "patient": cohort.patient_id,
+        "slides": [", ".join(cohort.header.slides.get(each, ())) for each in cohort.patient_id],
+    }
+    return Table("patients", "Each patient", "", columns, folded=True)
+
+
+def _steps(results: Results, analyses: Sequence[Section]) -> dict[str, list[Exclusion]]:
+    """What each step left out, beyond what the cohort had."""
+    cohorts = {"cohort": results.cohort and results.cohort.header, "validation cohort": results.validation}
+    steps = {step: list(header.exclusions) for step, header in cohorts.items() if header}
+    earlier = [each for exclusions in steps.values() for each in exclusions]
+    later = {step: exclusions for section in analyses for step, exclusions in section.exclusions.items()}
+    return steps | {
+        step: [each for each in exclusions if each not in earlier] for step, exclusions in later.items()
+    }
+
+
+def _describe_cohort(section: Section, cohort: Cohort) -> None:
+    genes = f" and {counted(len(cohort.expression.names), 'gene')}" if cohort.expression else ""
+    slides = sum(map(len, cohort.header.slides.values()))
+    section.describe(
+        f"The cohort comprised {counted(len(cohort.patient_id), 'patient')}"
+        + f" ({counted(slides, 'slide')})" * bool(slides)
+        + f" with {counted(len(cohort.image.names), 'image feature')}{genes}."
+    )
+
+
 def patients_section(results: Results, analyses: Sequence[Section]) -> Section:
-    cohort = results.cohort
+    cohort, steps = results.cohort, _steps(results, analyses)
     section = Section("patients", "Patients" if cohort else "Notes")
-    steps = [step for each in analyses for step in each.exclusions.items()]
     notes = [*(results.plan.notes if results.plan else ()), *(cohort.header.choices if cohort else ())]
     if cohort:
-        steps.insert(0, ("cohort", cohort.header.exclusions))
-        section.add(_flow(cohort))
-        section.cautions += cohort.header.cautions
-        genes = f" and {counted(len(cohort.expression.names), 'gene')}" if cohort.expression else ""
-        section.describe(
-            f"The cohort comprised {counted(len(cohort.patient_id), 'patient')} with "
-            f"{counted(len(cohort.image.names), 'image feature')}{genes}."
+        main = next(
+            (step for each in analyses if each.anchor == "survival" for step in each.exclusions), None
         )
-        section.describe(" ".join(cohort.header.choices))
-    notes += [note for each in analyses for note in each.notes]
-    section.add(Text(heading="Choices made for you", items=list(dict.fromkeys(notes))))
-    left_out = [(step, each) for step, exclusions in steps for each in exclusions]
+        section.add(_flow(cohort, main, steps.get(main or "", [])))
+        section.cautions += cohort.header.cautions
+        _describe_cohort(section, cohort)
+    if results.validation:
+        section.cautions += [f"In the validation cohort: {each}" for each in results.validation.cautions]
+    for step, exclusions in steps.items():
+        if exclusions:
+            reasons = "; ".join(f"{counted(len(each.ids), each.what)} ({each.reason})" for each in exclusions)
+            section.describe(f"Left out of the {step} were {reasons}.")
+    left_out = [(step, each) for step, exclusions in steps.items() for each in exclusions]
     totals = [
         f"{counted(len(each.ids), each.what)} from the {step} ({each.reason}): {listing(each.ids)}."
         for step, each in left_out
     ]
     rows = [(name, each.what, step, each.reason) for step, each in left_out for name in each.ids]
-    columns = {
-        key: [row[place] for row in rows] for place, key in enumerate(("id", "what", "step", "reason"))
-    }
+    notes += [note for each in analyses for note in each.notes]
     section.add(
+        Text(heading="Choices made for you", items=list(dict.fromkeys(notes))),
         Text(heading="Left out", items=totals),
-        Table("exclusions", "Everything that was left out", "", columns, folded=True),
-        _characteristics(cohort) if cohort else None,
+        Table(
+            "exclusions",
+            "Everything that was left out",
+            "",
+            DataFrame(rows, columns=["id", "what", "step", "reason"]),
+            folded=True,
+        ),
+        *((_characteristics(cohort), _each_patient(cohort)) if cohort else ()),
     )
     return section

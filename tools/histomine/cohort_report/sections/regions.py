@@ -1,85 +1,89 @@
-"""Tissue with the prognostic codewords in colour, for the patients at both ends of the image score."""
+"""Tissue with the score's leading codewords in colour, for the patients at both ends of the score."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from pandas import DataFrame
+from PIL.Image import Image
 
 from histomine.cohort_report import pictures
 from histomine.cohort_report.blocks import Picture, Plate
-from histomine.cohort_report.patches import prognostic_region
+from histomine.cohort_report.galleries import colour_of
+from histomine.cohort_report.pictures import Frame
 from histomine.cohort_report.results import Results
+from histomine.cohort_report.sections.score_parts import leading_codewords
+from histomine.cohort_report.sections.survival_findings import holds
 from histomine.cohort_report.slide_records import SlideRecord
-from histomine.cohort_report.wording import codeword_of, is_significant
-from histomine.shared.palette import GROUP_COLOURS, Rgb
-from histomine.shared.phrases import listing
-from histomine_schemas.survival import SurvivalSummary
+from histomine.cohort_report.slide_set import SlideSet
+from histomine.shared.palette import Rgb
+from histomine_schemas.codewords import prefixed
+from histomine_schemas.label_map import LabelMap
+from histomine_schemas.survival import SUMMARY_FILE, SurvivalSummary
 from histomine_schemas.survival_tables import ScoresHeader
 
 _PATIENTS_A_SIDE = 3
-_EDGES = {1: ("Higher risk", GROUP_COLOURS[1]), -1: ("Lower risk", GROUP_COLOURS[4])}
+_REGION_PX = 512
+_UNCHOSEN = (225, 227, 230)
 
 
-def _signs(features: list[tuple[str, int]]) -> dict[str, int]:
-    """By codeword, the sign of the first of its features."""
-    signs: dict[str, int] = {}
-    for feature, sign in features:
-        if codeword := codeword_of(feature):
-            signs.setdefault(codeword, sign)
-    return signs
+def _region(slide: SlideRecord, cells: LabelMap, colours: dict[int, Rgb]) -> tuple[Image, str]:
+    """Where these codewords are densest, and its width in words. Without colour: the whole map."""
+    whole = pictures.slide_frame([cells], slide.prep)
+    if slide.prep:
+        chosen = np.isin(cells.labels, list(colours))
+        side = min(_REGION_PX * slide.prep.mpp / slide.prep.mpp_level0, max(whole[2:]))
+        middle = pictures.densest(cells.coords[chosen] if chosen.any() else cells.coords, side)
+        corner = middle + (cells.header.cell_size - side) / 2
+        x, y = np.maximum(np.minimum(corner, np.add(whole[:2], whole[2:]) - side), whole[:2])
+        if (rgb := colour_of(slide, frame := Frame(x, y, side, side))) is not None:
+            labels = pictures.label_image(cells, frame, (len(rgb), len(rgb)))
+            return pictures.spotlight(rgb, labels, colours), f"{len(rgb) * slide.prep.mpp / 1000:.1f} mm wide"
+    palette = [colours.get(row, _UNCHOSEN) for row in range(cells.header.codewords)]
+    return pictures.painted_map(cells, palette, whole, _REGION_PX), "whole slide"
 
 
-def _summary(results: Results) -> SurvivalSummary | None:
-    return results.folder("survival").document("summary.json", SurvivalSummary)
-
-
-def score_codewords(results: Results) -> dict[str, int]:
-    summary = _summary(results)
-    return _signs([(each.feature, each.sign) for each in summary.features]) if summary else {}
-
-
-def _largest_slide(results: Results, patient: str) -> SlideRecord | None:
-    own = map(results.slides.get, results.cohort.header.slides.get(patient, ()) if results.cohort else ())
-    mapped = [
-        (slide.codeword_counts.sum(), slide) for slide in own if slide and slide.codeword_counts is not None
-    ]
-    return max(mapped, key=lambda pair: pair[0])[1] if mapped else None
-
-
-def _tiles(results: Results, scores: DataFrame, colours: dict[int, Rgb]) -> Iterator[Picture]:
-    values = scores.get("image_apparent", scores["image"]).to_numpy()
-    ranked = [
-        (values[row], slide)
-        for row in np.argsort(-values, kind="stable")
-        if (slide := _largest_slide(results, scores["patient_id"][row]))
-    ]
+def _pictures(slides: SlideSet, book: int, scores: DataFrame, colours: dict[int, Rgb]) -> Iterator[Picture]:
+    mapped = sorted(
+        (each for each in slides.records.values() if book in each.counts),
+        key=lambda each: each.counts[book].sum(),
+    )
+    largest = {slides.patient_of.get(slide.slide_id): slide for slide in mapped}
+    known = scores[scores["patient_id"].isin(largest)].dropna(subset="image")
+    ranked = known.sort_values("image", ascending=False, kind="stable")[["patient_id", "image"]].to_numpy()
     many = min(_PATIENTS_A_SIDE, len(ranked) // 2)
     for side, chosen in (("High", ranked[:many]), ("Low", ranked[::-1][:many])):
-        for value, slide in chosen:
-            image, side_mm = prognostic_region(slide, colours)
-            note = f"{slide.slide_id}, " + (f"{side_mm:.1f} mm wide" if side_mm else "whole slide")
-            yield pictures.encoded(f"{side} score: {value:+.2f}", image, note=note)
+        for patient, value in chosen:
+            if cells := (slide := largest[patient]).label_map(book):
+                image, width = _region(slide, cells, colours)
+                note = f"{slides.title(slide.slide_id)}, {width}"
+                yield Picture(
+                    f"{side} score: {value:+.2f}",
+                    pictures.jpeg(image, 80),
+                    image.size,
+                    note,
+                    slide=slide.slide_id,
+                )
 
 
-def regions_plate(results: Results) -> Plate | None:
-    summary, signs = _summary(results), score_codewords(results)
-    scores = results.folder("survival").table("scores.parquet", ScoresHeader)
-    if not (summary and signs) or scores is None:
+def regions_plate(results: Results, slides: SlideSet, book: int) -> Plate | None:
+    folder, branch = results.folder("survival"), slides.branches[book]
+    summary, signs = folder.document(SUMMARY_FILE, SurvivalSummary), leading_codewords(results, branch)
+    if not (summary and signs) or (scores := folder.table(ScoresHeader.FILE, ScoresHeader)) is None:
         return None
-    colours = {int(codeword[1:]) - 1: _EDGES[sign][1] for codeword, sign in signs.items()}
-    tiles = list(_tiles(results, scores, colours))
+    colours = {
+        row: colour for row, colour in enumerate(branch.colours) if branch.naming.targets[row] in signs
+    }
+    shown = list(_pictures(slides, book, scores, colours))
     key = {
-        f"{words}: {listing(members, 9)}": pictures.hex_colour(colour)
-        for direction, (words, colour) in _EDGES.items()
-        if (members := [codeword for codeword, sign in signs.items() if sign == direction])
+        f"{branch.titles[row]}: {'higher' if sign > 0 else 'lower'} risk": pictures.hex_colour(colours[row])
+        for row, sign in signs.items()
+        if row in colours
     }
     caption = (
-        "The codewords of the score are in colour, marked by the direction of their best feature, and the "
-        "rest is faded. Top: the patients with the highest scores. Bottom: the lowest. Each region is where "
-        "these codewords are densest."
+        "The score's leading codewords keep their colour, and the rest is faded. Top: the patients with the "
+        "highest held-out scores. Bottom: the lowest. Each region is where these codewords are densest."
     )
-    if not is_significant(summary.image_score.p):
+    if not holds(summary, summary.image_score):
         caption += " The score did not validate, so they may be chance picks."
-    return Plate(
-        "prognostic-regions", "Where the prognostic codewords lie", caption, tiles, len(tiles) // 2, key
-    )
+    name = prefixed(branch.name, "prognostic-regions")
+    return Plate(name, "Where the prognostic codewords lie", caption, shown, max(len(shown) // 2, 1), key)

@@ -2,20 +2,20 @@
 
 import io
 import math
-from collections.abc import Iterator
+from collections import Counter
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
+from pandas import DataFrame
 from PIL import Image
 
 from histomine.cohort_report.blocks import Finding, Picture, Plate, Section, Table
 from histomine.cohort_report.references import ZHONG
 from histomine.cohort_report.results import Results
 from histomine.cohort_report.slide_records import SlideRecord
+from histomine.cohort_report.slide_set import SlideSet
 from histomine.cohort_report.wording import number
 from histomine.shared.phrases import counted, listing
-from histomine_schemas.failure import Failure
 from histomine_schemas.nuclei_qc import read_nuclei_qc
 
 _RUIFROK = (
@@ -31,35 +31,34 @@ _COARSE = 1.25
 _NUCLEI_PICTURES = 6
 
 
-def _flags(slide: SlideRecord) -> Iterator[str]:
-    quality = slide.features.quality if slide.features else {}
-    if (
-        quality.get("outlier_share", 0) > _MOST_OUTLIERS
-        or quality.get("distance_ratio", 0) > _LARGEST_DISTANCE_RATIO
-    ):
-        yield _POOR_FIT
-    if quality.get("windows", math.inf) < _FEWEST_WINDOWS:
-        yield "little tissue"
-    if slide.prep and slide.prep.artefact_share > _MOST_ARTEFACTS:
-        yield "much ink or debris"
-    if slide.prep and slide.prep.mpp_level0 > _COARSE * slide.prep.mpp:
-        yield "coarse scan"
+def flags(slide: SlideRecord) -> list[str]:
+    qualities = [header.quality for header in slide.features.values()]
+    raised = {
+        _POOR_FIT: any(
+            each.get("outlier_share", 0) > _MOST_OUTLIERS
+            or each.get("distance_ratio", 0) > _LARGEST_DISTANCE_RATIO
+            for each in qualities
+        ),
+        # Another program's windows may be so large that a whole slide has only a few dozen.
+        "little tissue": slide.prep
+        and any(each.get("windows", math.inf) < _FEWEST_WINDOWS for each in qualities),
+        "much ink or debris": slide.prep and slide.prep.artefact_share > _MOST_ARTEFACTS,
+        "coarse scan": slide.prep and slide.prep.mpp_level0 > _COARSE * slide.prep.mpp,
+    }
+    return [flag for flag, is_raised in raised.items() if is_raised]
 
 
 def _area(slide: SlideRecord) -> float | None:
-    header = slide.prep or slide.features or slide.nuclei
+    header = slide.prep or next(iter(slide.features.values()), slide.nuclei)
     return header.tissue_area_mm2 if header else None
 
 
-def _table(results: Results, flags: dict[str, str]) -> Table:
-    slides = list(results.slides.values())
-    patients = {slide.slide_id: slide.patient_id for slide in results.plan.slides} if results.plan else {}
-    if results.cohort:
-        patients |= {slide: patient for patient, own in results.cohort.header.slides.items() for slide in own}
-    quality = [slide.features.quality if slide.features else {} for slide in slides]
+def _table(study: SlideSet) -> Table:
+    slides = list(study.records.values())
+    quality = [next((each.quality for each in slide.features.values()), {}) for slide in slides]
     columns: dict[str, object] = {
-        "slide": list(results.slides),
-        "patient": [patients.get(name) for name in results.slides],
+        "slide": list(study.records),
+        "patient": list(map(study.patient_of.get, study.records)),
         "tissue_mm2": list(map(_area, slides)),
         "um_per_px": [slide.prep and slide.prep.mpp_level0 for slide in slides],
         "scale_from": [slide.prep and ("user" if slide.prep.mpp_overridden else "file") for slide in slides],
@@ -69,7 +68,7 @@ def _table(results: Results, flags: dict[str, str]) -> Table:
         "nuclei": [
             None if slide.nuclei_counts is None else int(slide.nuclei_counts.sum()) for slide in slides
         ],
-        "check": list(flags.values()),
+        "check": ["; ".join(flags(slide)) for slide in slides],
     }
     caption = (
         "Outlier share: windows further from their codeword than 99% of the training windows are. "
@@ -79,47 +78,44 @@ def _table(results: Results, flags: dict[str, str]) -> Table:
     return Table("slides", "Each slide", caption * any(quality), columns)
 
 
-def _thumbnails(results: Results, flags: dict[str, str]) -> Plate:
-    tiles = []
-    for name, slide in results.slides.items():
+def _thumbnails(slides: SlideSet) -> Plate:
+    shown = []
+    for name, slide in slides.records.items():
         if slide.thumbnail:
             notes = [] if (area := _area(slide)) is None else [f"{number(area)} mm²"]
-            notes += [f"{slide.prep.mpp_level0:.3g} µm/px"] if slide.prep else []
-            tiles.append(replace(slide.thumbnail, note=", ".join(notes), flag=flags[name]))
+            notes += [f"{number(slide.prep.mpp_level0)} µm/px"] if slide.prep else []
+            shown.append(
+                Picture(name, *slide.thumbnail, ", ".join(notes), flag="; ".join(flags(slide)), slide=name)
+            )
+    shown.sort(key=lambda picture: not picture.flag)
     caption = (
-        "A dark line marks the tissue that was analysed. Any map in flat colours shows the codewords."
-        + " Slides to check come first." * any(flags.values())
+        "A click opens the slide. A dark line marks the analysed tissue, and any map in flat colours "
+        "shows the codewords." + " Slides to check come first." * any(each.flag for each in shown)
     )
-    tiles.sort(key=lambda tile: not tile.flag)
     return Plate(
-        "slides", "The slides", caption, tiles, 2 if len(tiles) <= 10 else 3 if len(tiles) <= 24 else 7
+        "slides", "The slides", caption, shown, 2 if len(shown) <= 10 else 3 if len(shown) <= 24 else 7
     )
 
 
-def _nuclei(results: Results) -> Plate:
+def _nuclei(slides: SlideSet) -> Plate:
     counts = {
         name: slide.nuclei_counts.mean()
-        for name, slide in results.slides.items()
+        for name, slide in slides.records.items()
         if slide.nuclei_counts is not None and len(slide.nuclei_counts)
     }
-    ordered, tiles = sorted(counts, key=lambda name: counts[name]), []
+    ordered, shown = sorted(counts, key=lambda name: counts[name]), []
     for place in np.linspace(0, len(ordered) - 1, min(len(ordered), _NUCLEI_PICTURES)).round().astype(int):
         name = ordered[place]
-        jpeg = read_nuclei_qc(results.slides[name].files["nuclei-qc.h5"]).outlines_jpeg
+        jpeg = read_nuclei_qc(slides.records[name].paths["nuclei-qc.h5", 0]).outlines_jpeg
         with suppress(OSError), Image.open(io.BytesIO(jpeg)) as image:
-            tiles.append(Picture(name, jpeg, image.size, f"{counts[name]:,.0f} nuclei a tile"))
+            shown.append(Picture(name, jpeg, image.size, f"{counts[name]:,.0f} nuclei a tile", slide=name))
     caption = "The middle of sampled tiles, from the slide with the fewest nuclei to the one with the most."
-    columns = max(round(4 * tiles[0].size[1] / tiles[0].size[0]), 1) if tiles else 1
-    return Plate("nuclei", "Nuclei outlines", caption, tiles, min(columns, 3))
+    columns = max(round(4 * shown[0].size[1] / shown[0].size[0]), 1) if shown else 1
+    return Plate("nuclei", "Nuclei outlines", caption, shown, min(columns, 3))
 
 
-def _failure_table(name: str, title: str, caption: str, failures: list[Failure]) -> Table:
-    columns: dict[str, object] = {
-        "slide": [failure.slide_id for failure in failures],
-        "step": [failure.tool for failure in failures],
-        "reason": [failure.reason for failure in failures],
-    }
-    return Table(name, title, caption, columns)
+def _failure_table(name: str, title: str, caption: str, failures: list[tuple[str, str, str]]) -> Table:
+    return Table(name, title, caption, DataFrame(failures, columns=["slide", "step", "reason"]))
 
 
 def _describe(section: Section, results: Results) -> None:
@@ -142,27 +138,45 @@ def _describe(section: Section, results: Results) -> None:
         )
 
 
-def slides_section(results: Results) -> Section:
-    section = Section("slides", "Slides")
+def slides_section(results: Results, slides: SlideSet) -> Section:
+    section = Section("slides", "Slides", shows_outcome=False)
     _describe(section, results)
-    failures = [failure for failure in results.failures if failure.slide_id is not None]
-    failed = [failure for failure in failures if failure.tool != "nuclei-desc"]
-    no_nuclei = [failure for failure in failures if failure.tool == "nuclei-desc"]
-    flags = {name: "; ".join(_flags(slide)) for name, slide in results.slides.items()}
-    section.add(
-        _failure_table("failed-slides", "Failed slides", "These slides are in no analysis.", failed),
-        _thumbnails(results, flags),
-        _table(results, flags),
-        _failure_table("no-nuclei", "Slides without nuclei features", "", no_nuclei),
-        _nuclei(results),
+    failures = [
+        (each.slide_id, each.tool, each.reason) for each in results.failures if each.slide_id is not None
+    ]
+    # A slide that lacks only these is still in the analyses.
+    no_nuclei, no_gallery = (
+        [each for each in failures if each[1] == tool] for tool in ("nuclei-desc", "gallery-cut")
     )
-    for group, what in ((failed, "failed"), (no_nuclei, "gave no nuclei features")):
-        if names := [str(failure.slide_id) for failure in group]:
+    failed = [each for each in failures if each[1] not in ("nuclei-desc", "gallery-cut")]
+    unshown = [*no_gallery, *((slide, "cohort-report", reason) for slide, reason in slides.faults)]
+    section.add(
+        _failure_table("failed-slides", "Failed slides", "Each lacks the features of that step.", failed),
+        _thumbnails(slides),
+        _table(slides),
+        _failure_table("no-nuclei", "Slides without nuclei features", "", no_nuclei),
+        _failure_table("not-shown", "Slides that cannot be shown in full", "", unshown),
+        _nuclei(slides),
+    )
+    for group, what in (
+        (failed, "failed"),
+        (no_nuclei, "gave no nuclei features"),
+        (unshown, "cannot be shown in full"),
+    ):
+        if names := list(dict.fromkeys(slide for slide, _, _ in group)):
             section.cautions.append(f"{counted(len(names), 'slide')} {what}: {listing(names, 3)}.")
-    if poor := [name for name, flag in flags.items() if _POOR_FIT in flag]:
-        section.cautions.append(f"The codebook fits {counted(len(poor), 'slide')} badly: {listing(poor, 3)}.")
-    areas = [area for slide in results.slides.values() if (area := _area(slide)) is not None]
-    if results.slides and not results.cohort:
+    if names := [slide for slide, _, _ in failed]:
+        section.describe(f"{counted(len(set(names)), 'slide')} could not be processed.")
+    if flagged := {name: raised for name, slide in slides.records.items() if (raised := flags(slide))}:
+        kinds = Counter(flag for raised in flagged.values() for flag in raised)
+        reasons = "; ".join(
+            f"{flag}: {many:,}" if len(kinds) > 1 else flag for flag, many in kinds.most_common()
+        )
+        section.cautions.append(
+            f"{counted(len(flagged), 'slide')} to check ({reasons}): {listing(flagged, 2)}."
+        )
+    areas = [area for slide in slides.records.values() if (area := _area(slide)) is not None]
+    if slides.records and not results.cohort:
         evidence = f"Tissue per slide: {number(min(areas))} to {number(max(areas))} mm²." if areas else ""
-        section.findings.append(Finding(f"{counted(len(results.slides), 'slide')} could be read.", evidence))
+        section.findings.append(Finding(f"{counted(len(slides.records), 'slide')} could be read.", evidence))
     return section

@@ -1,27 +1,28 @@
 """Outcome: the validated scores first, then the apparent figures, the screen and the checks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from pandas import DataFrame
 
-from histomine.cohort_report.blocks import Block, Chart, Fact, Section, Table, Text
+from histomine.cohort_report.blocks import Block, Chart, Ranking, Section, Table, Text, records
 from histomine.cohort_report.folders import Folder
 from histomine.cohort_report.plots import survival as plots
-from histomine.cohort_report.references import POPOVICI, SIMON
 from histomine.cohort_report.results import Results
+from histomine.cohort_report.sections import comparison, score_parts, survival_methods
 from histomine.cohort_report.sections import survival_findings as words
-from histomine.cohort_report.wording import LEVEL, SCORES, codeword_of, feature_words, p_is
-from histomine.shared.phrases import counted, listing
-from histomine_schemas import survival_tables
-from histomine_schemas.header import Model
+from histomine.cohort_report.wording import LEVEL, SCORES, endpoint_words, feature_words, p_is
 from histomine_schemas.survival import SUMMARY_FILE, Effect, Figures, SurvivalSummary
+from histomine_schemas.survival_model import MODEL_FILE
+from histomine_schemas.survival_tables import (
+    AddedValueHeader,
+    CoxHeader,
+    HorizonHeader,
+    KaplanMeierHeader,
+    ScoresHeader,
+)
 
 _FOREST_ROWS = {"image": 8, "gene": 6}
-
-
-def _records(models: Sequence[Model], *fields: str) -> dict[str, list[object]]:
-    return {name: [getattr(model, name, None) for model in models] for name in fields}
 
 
 def _scores(summary: SurvivalSummary, view: str) -> dict[str, Figures]:
@@ -51,22 +52,23 @@ def _estimates(summary: SurvivalSummary) -> list[tuple[str, str, Effect]]:
     for view, gain in (("validated", added), ("apparent", added and added.apparent and added.apparent.image)):
         rows += [(SCORES[name], view, figures) for name, figures in _scores(summary, view).items()]
         rows += [("Image, given the signature", view, gain)] if gain else []
-    # No choice goes into the signature, so its apparent figures repeat the validated ones.
-    return [row for row in rows if row[:2] != (SCORES["genomic"], "apparent")]
+    # No choice goes into a signature, so its apparent figures repeat the validated ones.
+    return [row for row in rows if not summary.signature or row[:2] != (SCORES["genomic"], "apparent")]
 
 
-def _curves(folder: Folder) -> DataFrame | None:
-    return folder.table("kaplan_meier.parquet", survival_tables.KaplanMeierHeader)
+def _kaplan_meier(panels: list[plots.Panel], summary: SurvivalSummary) -> bytes:
+    return plots.kaplan_meier(panels, summary.time_unit, endpoint_words(summary.endpoint))
 
 
-def _validated(folder: Folder, scores: DataFrame, summary: SurvivalSummary, prefix: str) -> Iterator[Block]:
-    yield Text(words.how_validated(summary))
-    if panels := _panels(_curves(folder), summary, "validated"):
+def _validated(curves: DataFrame | None, summary: SurvivalSummary, prefix: str) -> Iterator[Block]:
+    split = f"the median{' of their site' * bool(summary.site)}, on held-out scores"
+    if panels := _panels(curves, summary, "validated"):
         yield Chart(
             f"{prefix}kaplan-meier",
             "Outcome by score, validated",
-            f"{words.how_split(summary)} Bands are 95% intervals; ticks mark censored patients.",
-            plots.kaplan_meier(list(panels.values()), summary.time_unit),
+            f"Patients are split at {'the frozen cut-point' if words.is_external(summary) else split}. "
+            "Bands are 95% intervals; ticks mark censored patients.",
+            _kaplan_meier(list(panels.values()), summary),
         )
     names, views, effects = zip(*_estimates(summary), strict=True)
     rows = [
@@ -77,52 +79,51 @@ def _validated(folder: Folder, scores: DataFrame, summary: SurvivalSummary, pref
     ]
     caption = "Filled squares are validated."
     if "apparent" in views:
-        caption += " Hollow ones are apparent: chosen and tested on the same patients, and so too good."
-    yield Chart(f"{prefix}forest-scores", "Hazard ratios of the scores", caption, plots.forest(rows))
-    yield Table(
-        f"{prefix}score-figures",
-        "The scores in numbers",
-        "A C-index of 0.5 is chance and 1 is a perfect ranking. Quote the validated rows.",
-        {"score": names, "view": views}
-        | _records(effects, "hr", "hr_low", "hr_high", "c_index", "p", "logrank_p"),
+        caption += " Hollow ones are apparent: learned and tested on the same patients, and so too good."
+    if not prefix:
+        yield Chart("forest-scores", "Hazard ratios of the scores", caption, plots.forest(rows))
+    columns = records(
+        effects, "hr", "hr_low", "hr_high", "p", "c_index", "c_index_low", "c_index_high", "logrank_p"
     )
-    curves = folder.table("horizon.parquet", survival_tables.HorizonHeader)
+    columns.insert(0, "view", views)
+    columns.insert(0, "score", names)
+    caption = "Quote the validated rows."
+    if pooled := summary.image_score.pooled:
+        columns.loc[len(columns)] = {
+            "score": SCORES["image"],
+            "view": "validated, sites pooled",
+            **dict(pooled),
+        }
+        caption += " Most papers pool the sites, which counts differences between hospitals as prediction."
+    yield Table(f"{prefix}score-figures", "The scores in numbers", caption, columns)
+
+
+def _horizon(folder: Folder, scores: DataFrame, summary: SurvivalSummary, prefix: str) -> Iterator[Block]:
+    curves = folder.table(HorizonHeader.FILE, HorizonHeader)
     if summary.horizon_years and (panels := _panels(curves, summary, "validated")):
         values = [scores[name].dropna().to_numpy() for name in panels]
         yield Chart(
             f"{prefix}horizon",
             f"Outcome at {summary.horizon_years:g} years against each score",
             "From a Cox model on the validated score alone, with its 95% band. Each tick is a patient.",
-            plots.horizon(list(panels.values()), values, summary.horizon_years),
+            plots.horizon(
+                list(panels.values()), values, summary.horizon_years, endpoint_words(summary.endpoint)
+            ),
         )
-    yield Table(
-        f"{prefix}score-features",
-        "What the image score is made of",
-        "The score is the mean of these features, standardised. A feature that few folds chose could "
-        "easily be replaced by another.",
-        {
-            "feature": [each.feature for each in summary.features],
-            "meaning": [
-                feature_words(each.feature) if codeword_of(each.feature) else "" for each in summary.features
-            ],
-            "high_value": list(map(words.risk_words, summary.features)),
-        }
-        | _records(summary.features, "fold_share"),
-    )
 
 
 def _by_p(table: DataFrame) -> DataFrame:
     return table.sort_values("p", kind="stable", ignore_index=True)
 
 
-def _apparent(folder: Folder, cox: DataFrame | None, summary: SurvivalSummary) -> Iterator[Block]:
-    if panels := _panels(_curves(folder), summary, "apparent"):
+def _apparent(curves: DataFrame | None, cox: DataFrame | None, summary: SurvivalSummary) -> Iterator[Block]:
+    if panels := _panels(curves, summary, "apparent"):
         yield Chart(
             "kaplan-meier-apparent",
             "Outcome by score, apparent",
-            "Here the features were chosen and tested on the same patients, as in Popovici et al. "
+            "Here the scores were learned and tested on the same patients, as in Popovici et al. "
             "Curves made this way part even on pure noise, so they are no evidence.",
-            plots.kaplan_meier(list(panels.values()), summary.time_unit),
+            _kaplan_meier(list(panels.values()), summary),
         )
     if cox is not None:
         cox = _by_p(cox)
@@ -145,10 +146,17 @@ def _apparent(folder: Folder, cox: DataFrame | None, summary: SurvivalSummary) -
                 f"Picked by p from {len(cox['p']):,}, so the ratios overstate. Filled: q < 0.05.",
                 plots.forest(rows),
             )
-        yield Table("cox", "Each variable alone", "A Cox model per image feature and gene.", cox)
-    if (added := folder.table("added_value.parquet", survival_tables.AddedValueHeader)) is not None:
+
+
+def _screens(folder: Folder, cox: DataFrame | None, prefix: str) -> Iterator[Block]:
+    if cox is not None:
+        caption = "A Cox model per image feature and gene."
+        yield Table(f"{prefix}cox", "Each variable alone", caption, _by_p(cox), folded=bool(prefix))
+    if (added := folder.table(AddedValueHeader.FILE, AddedValueHeader)) is not None:
         caption = "Likelihood-ratio tests of adding one feature to the signature, and of their interaction."
-        yield Table("added-value", "Each feature beside the signature", caption, _by_p(added), folded=True)
+        yield Table(
+            f"{prefix}added-value", "Each feature beside the signature", caption, _by_p(added), folded=True
+        )
 
 
 def _checks(summary: SurvivalSummary, prefix: str) -> Iterator[Block]:
@@ -156,77 +164,91 @@ def _checks(summary: SurvivalSummary, prefix: str) -> Iterator[Block]:
         f"{prefix}confounding",
         "Does a score follow site, batch or tissue area?",
         "“Explained” is the share of the score's variation, by rank, that the factor accounts for.",
-        _records(summary.confounding, "score", "factor", "test", "explained", "p", "flagged"),
+        records(summary.confounding, "score", "factor", "test", "explained", "p", "flagged"),
         folded=not any(check.flagged for check in summary.confounding),
     )
     yield Table(
         f"{prefix}proportional-hazards",
         "Proportional hazards",
         "A small p means that the hazard ratio changes with time, so one ratio is only an average.",
-        _records(summary.proportional_hazards, "model", "term", "chi2", "df", "p"),
+        records(summary.proportional_hazards, "model", "term", "chi2", "df", "p"),
         folded=True,
     )
 
 
-def _describe(section: Section, summary: SurvivalSummary) -> None:
-    validation, features = summary.validation, len(summary.features)
-    strata = listing(filter(None, (summary.strata, summary.site)))
-    section.describe(
-        f"Outcome was analysed in {counted(summary.patients, 'patient')} with "
-        f"{counted(summary.events, 'event')} by Cox models (Efron ties) "
-        + (f"adjusted for {listing(summary.covariates, 50)}" if summary.covariates else "without covariates")
-        + f", stratified by {strata}" * bool(strata)
-        + ". Hazard ratios are per interquartile range, with 95% intervals."
-    )
-    if validation.method != "cross-validation":
-        section.describe(f"A frozen score of {counted(features, 'feature')} was applied unchanged.")
-        return
-    section.describe(f"The image score was the mean of the {features} most prognostic features.", POPOVICI)
-    section.describe(
-        f"Their selection was repeated within {validation.folds}-fold cross-validation, and a one-sided p "
-        f"was obtained from {validation.permutations:,} permutations of the whole procedure.",
-        SIMON,
+def _ranking(scores: DataFrame) -> Ranking:
+    ranked = scores.dropna(subset="image").sort_values("image", kind="stable")
+    caption = "A bar for each patient, from the lowest score to the highest. A click opens their slide."
+    return Ranking(
+        "Patients by image score", caption, ranked["patient_id"].tolist(), ranked["image"].tolist()
     )
 
 
-def _section(folder: Folder, scores: DataFrame) -> Section:
-    summary, own = folder.document(SUMMARY_FILE, SurvivalSummary), folder.name == "survival"
-    prefix = "" if own else f"{folder.anchor}-"
-    section = Section(folder.anchor, "Outcome" if own else "Frozen model")
-    if summary and summary.validation.method == "none":
-        section.findings = [words.not_validated(summary)]
-    elif summary:
-        _describe(section, summary)
-        section.notes += summary.notes
-        section.exclusions["survival analysis" if own else "frozen model's test"] = summary.exclusions
-        section.footnote = words.footnote(summary)
-        section.findings = list(words.findings(summary))
-        section.cautions = list(words.cautions(summary))
-        cox = folder.table("cox.parquet", survival_tables.CoxHeader)
-        section.add(*_validated(folder, scores, summary, prefix))
-        section.add(*(_apparent(folder, cox, summary) if own else ()), *_checks(summary, prefix))
-        if cox is not None:
-            section.facts += [
-                Fact(feature, "Outcome", "")
-                for feature in cox["feature"][(cox["block"] == "image") & (cox["q"] < LEVEL)]
-            ]
-        if image := _panels(_curves(folder), summary, "validated").get("image"):
-            svg = plots.kaplan_meier([image._replace(title="Image score, validated")], summary.time_unit)
-            section.cover = Chart(f"{prefix}kaplan-meier-image", "Outcome by image score", "", svg)
-    else:
-        section.findings = [words.scored_only(scores)]
-    caption = "“High” is at or above the cut-point."
+def _analyse(
+    section: Section, results: Results, folder: Folder, scores: DataFrame, summary: SurvivalSummary
+) -> None:
+    is_main, endpoint = folder.name == "survival", endpoint_words(summary.endpoint)
+    prefix = "" if is_main else f"{folder.anchor}-"
+    analysis = f"{'validation' if words.is_external(summary) else 'analysis'} of {endpoint}"
+    survival_methods.describe(section, summary)
+    section.notes += summary.notes
+    section.exclusions[analysis] = summary.exclusions
+    section.findings += words.findings(summary, score_parts.leading_words(summary) * is_main, is_main=is_main)
+    section.cautions += words.cautions(summary, "" if is_main else f" in the {analysis}")
+    curves, cox = (folder.table(model.FILE, model) for model in (KaplanMeierHeader, CoxHeader))
+    section.facts += score_parts.facts(summary, cox)
     section.add(
-        Table(f"{prefix}patient-scores", "Each patient's scores", caption, scores, folded=bool(summary))
+        Text(survival_methods.how_validated(summary)),
+        *_validated(curves, summary, prefix),
+        *comparison.blocks(folder, summary, prefix),
+        *(_horizon(folder, scores, summary, prefix) if not folder.further_endpoint else ()),
+        *(score_parts.blocks(results, summary, prefix) if not words.is_external(summary) else ()),
+        *(_apparent(curves, cox, summary) if is_main else ()),
+        *_screens(folder, cox, prefix),
+        *_checks(summary, prefix),
     )
-    return section
+    if not folder.further_endpoint:
+        section.footnote = words.footnote(summary) * (
+            is_main or not (results.root / "survival" / SUMMARY_FILE).exists()
+        )
+        if image := _panels(curves, summary, "validated").get("image"):
+            svg = _kaplan_meier([image._replace(title="Image score, validated")], summary)
+            section.cover = Chart(f"{prefix}kaplan-meier-image", "Outcome by image score", "", svg)
+
+
+def _folders(results: Results) -> Iterator[tuple[str, Folder]]:
+    """With their titles. Each fit is followed by its validation."""
+    for fitted in results.endpoint_folders("survival"):
+        endpoint, model = fitted.further_endpoint, f"{fitted.name}/{MODEL_FILE}"
+        yield endpoint or "Outcome", fitted
+        validation = results.folder(
+            f"validation/{fitted.name}", cohort="validation/cohort.h5", model=model, endpoint=endpoint
+        )
+        yield f"{endpoint} validation" if endpoint else "Validation", validation
+    # The model of this folder may be applied to any cohort, and another's model only to this one.
+    model = f"survival/{MODEL_FILE}"
+    cohort = None if (results.root / model).exists() else "cohort.h5"
+    for name in ("survival/applied", "applied"):
+        yield "Frozen model", results.folder(name, cohort=cohort, model=model)
 
 
 def sections(results: Results) -> Iterator[Section]:
-    frozen = (
-        results.folder(name, cohort=None, model="survival/model.json")
-        for name in ("survival/applied", "applied")
-    )
-    for folder in (results.folder("survival"), *frozen):
-        if (scores := folder.table("scores.parquet", survival_tables.ScoresHeader)) is not None:
-            yield _section(folder, scores)
+    for title, folder in _folders(results):
+        summary, scores = (
+            folder.document(SUMMARY_FILE, SurvivalSummary),
+            folder.table(ScoresHeader.FILE, ScoresHeader),
+        )
+        if scores is None:
+            continue
+        section = Section(folder.anchor, title)
+        if summary and summary.validation.method != "none":
+            _analyse(section, results, folder, scores, summary)
+        else:
+            section.findings.append((words.not_validated if summary else words.scored_only)(scores))
+        if not folder.further_endpoint:
+            section.patient_words = words.patient_words(scores, summary)
+            section.add(_ranking(scores))
+        name = "patient-scores" if folder.name == "survival" else f"{folder.anchor}-patient-scores"
+        caption = "“High” is at or above the cut-point."
+        section.add(Table(name, "Each patient's scores", caption, scores, folded=bool(summary)))
+        yield section

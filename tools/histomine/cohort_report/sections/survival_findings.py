@@ -1,122 +1,210 @@
 """A survival analysis in sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pandas import DataFrame
 
 from histomine.cohort_report.blocks import Finding
-from histomine.cohort_report.wording import SCORES, effect_words, feature_words, is_significant, p_is
+from histomine.cohort_report.wording import (
+    SCORES,
+    capital,
+    effect_words,
+    endpoint_words,
+    interval,
+    is_significant,
+    number,
+    p_is,
+)
 from histomine.shared.phrases import counted, listing
-from histomine_schemas.survival import Effect, Figures, SelectedFeature, SurvivalSummary
+from histomine_schemas.survival import CIndex, Effect, Figures, Gain, Part, SurvivalSummary
 
 _FEW_EVENTS = 20
 
 
-def _is_external(summary: SurvivalSummary) -> bool:
+def is_external(summary: SurvivalSummary) -> bool:
     return summary.validation.method == "external"
 
 
-def how_validated(summary: SurvivalSummary) -> str:
-    validation = summary.validation
-    if _is_external(summary):
-        text = "The scores and cut-points were frozen in an earlier fit, and are applied here unchanged."
-    else:
-        text = (
-            "Validated figures score each patient with a model that never saw them: the features were chosen "
-            f"afresh in each of {validation.folds} folds, split by {validation.split_by}, and p comes from "
-            f"repeating all of it on {validation.permutations:,} permutations, so it cannot fall below "
-            f"{1 / ((validation.permutations or 0) + 1):.1g}."
-        )
-    if summary.covariates:
-        text += (
-            f" Hazard ratios and p are adjusted for {listing(summary.covariates, 30)}; the curves are not."
-        )
-    if strata := [name for name in (summary.strata, summary.site) if name]:
-        text += f" The models are stratified by {listing(strata)}."
-    return text if summary.covariates or strata else f"{text} Nothing is adjusted for clinical covariates."
+def part_words(summary: SurvivalSummary, parts: Iterable[Part]) -> str:
+    names = {
+        "clinical": summary.covariates,
+        "genes": ["the signature" if summary.signature else "genes"],
+        "image": ["the slides"],
+    }
+    return listing(name for part in parts for name in names[part])
 
 
-def how_split(summary: SurvivalSummary) -> str:
-    if _is_external(summary):
-        return "Patients are split at the frozen model's cut-point."
-    return f"Patients are split at the median{' of their site' * bool(summary.site)}, on held-out scores."
+def _beyond(summary: SurvivalSummary) -> str:
+    terms = [*summary.covariates, *filter(None, [summary.strata])]
+    return f" beyond {listing(terms, 4)}" if terms else ""
+
+
+def sites_words(summary: SurvivalSummary) -> str:
+    return f"{counted(summary.sites, 'site') if summary.sites else 'sites'} (from {summary.site})"
 
 
 def footnote(summary: SurvivalSummary) -> str:
-    terms = listing([*summary.covariates, *filter(None, (summary.strata, summary.site))])
-    adjusted = f"adjusted for {terms}" if terms else "unadjusted"
-    return f"Hazard ratios are per interquartile range, with 95% intervals, and are {adjusted}."
+    sites = f"Patients are compared within {sites_words(summary)}. " if summary.site else ""
+    adjusted = (
+        f"adjusted for {listing(summary.covariates, 8)}"
+        if summary.covariates
+        else "not adjusted for stage or age"
+    )
+    return (
+        f"{sites}Hazard ratios are per interquartile range, and {adjusted}. Brackets hold 95% intervals. "
+        "A learned score's p is one-sided."
+    )
 
 
-def risk_words(feature: SelectedFeature) -> str:
-    return "higher risk" if feature.sign > 0 else "lower risk"
+def _c_index(figures: Figures | CIndex) -> str:
+    return interval(figures.c_index, figures.c_index_low, figures.c_index_high)
 
 
-def _holds(effect: Effect) -> bool:
-    """A score that runs the wrong way has failed, however small its p."""
-    return is_significant(effect.p) and (effect.hr is None or effect.hr > 1)
+def evidence(figures: Figures) -> str:
+    return effect_words(figures) + ("." if figures.c_index is None else f", C-index {_c_index(figures)}.")
 
 
-def _evidence(figures: Figures) -> str:
-    return effect_words(figures) + ("." if figures.c_index is None else f", C-index {figures.c_index:.2f}.")
+def _runs_the_wrong_way(effect: Effect) -> bool:
+    return effect.wrong_way or (is_significant(effect.p) and effect.hr is not None and effect.hr < 1)
 
 
-def _image_finding(summary: SurvivalSummary) -> Finding:
-    image, who = summary.image_score, "held-out patients"
-    evidence = _evidence(image)
-    if _is_external(summary):
-        who = f"the {summary.patients:,} patients given to the frozen model"
-    if _holds(image):
-        first = summary.features[0]
-        evidence += f" Leading feature: {feature_words(first.feature)} ({risk_words(first)} when high)."
-        return Finding(f"The slides predict outcome in {who}.", evidence, significant=True)
-    if is_significant(image.p):
-        return Finding(f"The image score runs the wrong way in {who}.", evidence, significant=False)
-    if image.apparent and is_significant(image.apparent.p):
-        evidence += f" Its apparent figure ({p_is(image.apparent.p)}) does not survive validation."
-    return Finding(f"No evidence that the slides predict outcome in {who}.", evidence, significant=False)
+def _spans_no_effect(summary: SurvivalSummary, effect: Effect) -> bool:
+    """Beyond covariates a score may tell much and yet rank poorly alone, so its C-index is then no guide."""
+    if effect.hr_low is not None and effect.hr_high is not None and effect.hr_low <= 1 <= effect.hr_high:
+        return True
+    if (
+        not isinstance(effect, Figures)
+        or summary.covariates
+        or None in (effect.c_index_low, effect.c_index_high)
+    ):
+        return False
+    return (effect.c_index_low or 0) <= 0.5 <= (effect.c_index_high or 0)
 
 
-def findings(summary: SurvivalSummary) -> Iterator[Finding]:
-    yield _image_finding(summary)
+def holds(summary: SurvivalSummary, effect: Effect) -> bool:
+    """For a learned score, which has failed if it runs the wrong way, however small its p."""
+    return (
+        is_significant(effect.p) and not _runs_the_wrong_way(effect) and not _spans_no_effect(summary, effect)
+    )
+
+
+def _finding(
+    summary: SurvivalSummary,
+    effect: Effect,
+    statement: str,
+    numbers: str,
+    *,
+    learned: bool = True,
+    headline: bool,
+) -> Finding:
+    """`statement` is what is claimed if the effect holds, without its capital and full stop."""
+    if not is_significant(effect.p) or (learned and _runs_the_wrong_way(effect)):
+        return Finding(f"No evidence that {statement}.", numbers, False, headline)
+    if _spans_no_effect(summary, effect):
+        numbers += " p is below 0.05, but an interval includes no effect."
+        return Finding(f"It is unclear whether {statement}.", numbers, False, headline)
+    return Finding(f"{capital(statement)}.", numbers, True, headline)
+
+
+def _image_finding(summary: SurvivalSummary, leading: str) -> Finding:
+    image, endpoint = summary.image_score, endpoint_words(summary.endpoint)
+    who = counted(summary.patients, "new patient" if is_external(summary) else "held-out patient")
+    numbers = evidence(image)
+    if image.pooled and image.pooled.c_index is not None:
+        numbers = f"{numbers[:-1]} within sites, and {_c_index(image.pooled)} with sites pooled."
+    if _runs_the_wrong_way(image):
+        return Finding(f"The image score runs the wrong way for {endpoint} in {who}.", numbers, False)
+    if leading and holds(summary, image):
+        numbers += f" {leading}"
+    return _finding(
+        summary, image, f"the slides predict {endpoint}{_beyond(summary)} in {who}", numbers, headline=True
+    )
+
+
+def _gain_finding(summary: SurvivalSummary, gain: Gain, headline: bool) -> Iterator[Finding]:
+    c_indices = {frozenset(model.parts): model.c_index for model in summary.models}
+    before, after = c_indices.get(frozenset(gain.over)), c_indices.get(frozenset([*gain.over, "image"]))
+    if before is None or after is None or gain.gain is None:
+        return
+    others, is_clear = part_words(summary, gain.over), gain.gain_low is not None and gain.gain_low > 0
+    claim = "Adding the slides improves" if is_clear else "No evidence that adding the slides improves"
+    rise = interval(gain.gain, gain.gain_low, gain.gain_high, 3)
+    numbers = f"C-index {before:.2f} without them and {after:.2f} with; gain {rise}."
+    yield Finding(f"{claim} the ranking by {others}.", numbers, is_clear, headline)
+
+
+def findings(summary: SurvivalSummary, leading: str, *, is_main: bool) -> Iterator[Finding]:
+    """Of any analysis but the main one, only the image score reaches the first screen."""
+    yield _image_finding(summary, leading)
+    endpoint, beyond = endpoint_words(summary.endpoint), _beyond(summary)
     if genomic := summary.genomic_score:
-        significant = is_significant(genomic.p)
-        claim = (
-            "The gene signature predicts" if significant else "No evidence that the gene signature predicts"
+        subject = "the gene signature predicts" if summary.signature else "the genes predict"
+        statement = f"{subject} {endpoint}{beyond}"
+        yield _finding(
+            summary, genomic, statement, evidence(genomic), learned=not summary.signature, headline=is_main
         )
-        yield Finding(f"{claim} outcome.", _evidence(genomic), significant)
     if added := summary.added_value:
-        evidence = f"{effect_words(added)}."
+        numbers = f"{effect_words(added)}."
         if added.c_index is not None and added.c_index_without is not None:
-            evidence += f" C-index {added.c_index_without:.2f} without them and {added.c_index:.2f} with."
-        claim = "The slides add" if _holds(added) else "No evidence that the slides add"
-        yield Finding(f"{claim} to what the signature predicts.", evidence, _holds(added))
+            numbers += f" C-index {added.c_index_without:.2f} without them and {added.c_index:.2f} with."
+        yield _finding(
+            summary,
+            added,
+            f"the slides add to what the signature predicts{beyond}",
+            numbers,
+            headline=is_main,
+        )
+    # One gain is enough for the first screen: that over the clinic, or else over all there is.
+    first = next((gain for gain in summary.gains if gain.over == ["clinical"]), None)
+    for gain in summary.gains:
+        yield from _gain_finding(summary, gain, is_main and (gain is first or not (first or added)))
 
 
-def cautions(summary: SurvivalSummary) -> Iterator[str]:
+def cautions(summary: SurvivalSummary, where: str) -> Iterator[str]:
+    """`where` tells this analysis from the main one."""
     if summary.events < _FEW_EVENTS:
-        yield f"With {counted(summary.events, 'event')}, only a very strong effect could be detected."
+        yield f"With {counted(summary.events, 'event')}{where}, only a very strong effect could be detected."
+    if known := summary.validation.training_patients:
+        yield f"The frozen model was fitted to {counted(known, 'patient')}{where}, so they are in no test."
     for check in summary.confounding:
-        if check.flagged:
+        is_handled = (
+            summary.site
+            and check.factor != "tissue_area"
+            and (check.factor == "site" or (check.column or "") in summary.site)
+        )
+        if check.flagged and not is_handled:
             score, factor = SCORES[check.score].lower(), check.factor.replace("_", " ")
-            yield f"The {score} follows {factor}, which explains {check.explained:.0%} of its variation."
+            yield f"The {score}{where} follows {factor}, which explains {check.explained:.0%} of it."
     for test in summary.proportional_hazards:
         if (
-            test.model in SCORES
-            and test.term == test.model
+            test.model == test.term == "image"
             and is_significant(test.p)
-            and _holds(getattr(summary, f"{test.model}_score"))
+            and holds(summary, summary.image_score)
         ):
-            yield f"The hazard ratio of the {SCORES[test.model].lower()} changes with time ({p_is(test.p)})."
+            yield f"The hazard ratio of the image score{where} changes with time ({p_is(test.p)})."
 
 
-def not_validated(summary: SurvivalSummary) -> Finding:
+def not_validated(scores: DataFrame) -> Finding:
     claim = "A frozen model was applied to the patients it was fitted to, which validates nothing."
-    return Finding(claim, f"Apparent figures: {_evidence(summary.image_score)}")
+    return Finding(claim, f"It scored {counted(len(scores), 'patient')}. No outcome was tested.")
 
 
 def scored_only(scores: DataFrame) -> Finding:
     return Finding(
-        f"A frozen model scored {counted(len(scores['image']), 'patient')}.",
+        f"A frozen model scored {counted(len(scores), 'patient')}.",
         f"{scores['image_high'].sum():,} have a high image score. No outcome was tested.",
     )
+
+
+def patient_words(scores: DataFrame, summary: SurvivalSummary | None) -> dict[str, str]:
+    """For the viewer."""
+    unit = f" {summary.time_unit}" if summary and summary.time_unit else ""
+    kind = "Held-out" if summary and summary.validation.method == "cross-validation" else "Frozen"
+    words = {}
+    for row in scores.dropna(subset="image").to_dict("records"):
+        text = f"{kind} image score {row['image']:+.2f} ({'high' if row['image_high'] else 'low'})."
+        if summary and row.get("time", -1) >= 0:
+            fate = "event" if row["event"] else "censored"
+            text += f" For {endpoint_words(summary.endpoint)}: {fate} at {number(row['time'])}{unit}."
+        words[row["patient_id"]] = text
+    return words

@@ -2,7 +2,7 @@
 
 // The options that name files, which the engine must stage.
 def fileOptions() {
-    ['slides', 'codebook', 'examples', 'features', 'clinical', 'expression', 'signature', 'gene_sets', 'gene_map']
+    ['slides', 'codebook', 'examples', 'codewords', 'features', 'clinical', 'expression', 'signature', 'gene_sets', 'gene_map']
 }
 
 // The files that say what earlier runs wrote in a results folder.

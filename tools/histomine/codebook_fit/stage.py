@@ -17,8 +17,12 @@ def _jobs(draft: Draft) -> Iterator[Job]:
             raise UsageError("Give --codebook one file for each of --descriptors, and none with --features.")
         from histomine_schemas.codebook import read_codebook
 
-        for folder, path in zip(folders, finished, strict=True):
-            read_codebook(draft.locate(path))
+        named = [bool(read_codebook(draft.locate(path)).header.name) for path in finished]
+        if len(finished) > 1 and sorted(named) != [False, True]:
+            raise UsageError(
+                "Of two codebooks, the neural one must be fitted with --name, and the other without."
+            )
+        for folder, (_, path) in zip(folders, sorted(zip(named, finished, strict=True)), strict=True):
             draft.adopt(path, draft.output("codebook", "codebook.h5", folder=folder))
         return
     for folder in folders:
@@ -30,7 +34,9 @@ def _jobs(draft: Draft) -> Iterator[Job]:
         yield draft.job(
             *(each.read(role="any") for each in training),
             *["--skip-damaged"] * has_foreign,
+            *[f"--name={folder.rstrip('/')}"] * bool(folder),
             draft.output("codebook", "codebook.h5", folder=folder),
+            folder=folder,
             is_essential=True,
         )
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from histomine_schemas.codebook import Codebook
 from histomine_schemas.codewords import CODEBOOK_NAME, Naming, codeword_names
 from histomine_schemas.errors import InputError
+from histomine_schemas.header import require_file
 
 _COLUMNS = "codebook_id", "codeword", "name", "merge_into", "drop"
 _FORM = f"save it as CSV UTF-8, with the columns {', '.join(_COLUMNS)}"
@@ -21,6 +22,7 @@ _MAX_BYTES, _MAX_NAME = 4 << 20, 200
 
 def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row that holds something, with its line."""
+    require_file(path)
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(
             path, f"is over the limit of {_MAX_BYTES >> 20} MB", "give the table of codeword names"
@@ -47,6 +49,15 @@ def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
             yield line, dict.fromkeys(_COLUMNS, "") | dict(zip(columns, row, strict=False))
 
 
+def _prefix(cell: str) -> str | None:
+    return (match[1] or "").casefold() if (match := _CODEWORD.fullmatch(cell)) else None
+
+
+def prefixes(path: Path) -> set[str]:
+    """The names of the codebooks that the table has rows for; empty text for one without a name."""
+    return {_prefix(record["codeword"]) or "" for _, record in _records(path)} or {""}
+
+
 def _end_of_merges(row: int, merges: dict[int, int], dropped: set[int]) -> int | None:
     """A ring of merges is one codeword, under its lowest number."""
     path = [row]
@@ -61,12 +72,9 @@ def read_names(path: Path, codebook: Codebook) -> Naming:
     own_prefix = (header.name or "").casefold()
     numbers = codeword_names(count, header.name)
 
-    def prefix(cell: str) -> str:
-        return (match[1] or "").casefold() if (match := _CODEWORD.fullmatch(cell)) else own_prefix
-
     def row_of(line: int, cell: str) -> int:
         match = _CODEWORD.fullmatch(cell)
-        if not (match and prefix(cell) in ("", own_prefix) and 1 <= int(match[2]) <= count):
+        if not (match and _prefix(cell) in ("", own_prefix) and 1 <= int(match[2]) <= count):
             raise InputError(
                 path, f"line {line}: `{cell}` is no codeword", f"give {numbers[0]} to {numbers[-1]}"
             )
@@ -78,7 +86,7 @@ def read_names(path: Path, codebook: Codebook) -> Naming:
     )
     for line, record in _records(path):
         if record["codebook_id"].lstrip("'").casefold() != header.codebook_id:
-            if prefix(record["codeword"]) != own_prefix:
+            if _prefix(record["codeword"]) not in (own_prefix, None):
                 continue
             raise InputError(path, f"line {line} is for another codebook, `{record['codebook_id']}`", remedy)
         if (row := row_of(line, record["codeword"])) in names:

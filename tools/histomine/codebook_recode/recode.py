@@ -71,7 +71,7 @@ def recode(files: Files, options: RecodeOptions) -> None:
     require_comparable(file, codebook.header.recipe, codebook.centers.shape[1], files.codebook.name)
     if files.prep:
         file = on_slide(file, files.prep)
-    mpp = options.mpp or file.mpp_level0
+    mpp = file.mpp_level0 or options.mpp
     cells = find_cells(file, options.step) if file.has_coords and not options.frequencies_only else None
     if cells and files.geojson and file.unit == "um" and not mpp:
         raise InputError(file.path, "has positions in µm, and GeoJSON needs pixels", "give the slide's --mpp")

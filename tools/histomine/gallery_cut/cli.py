@@ -19,7 +19,7 @@ def gallery_cut(
     slide: Path,
     /,
     *,
-    label_map: Annotated[Path, Parameter(name="--map")],
+    map_file: Annotated[Path, Parameter(name="--map")],
     codebook: Path,
     output: Output,
     prep: Path | None = None,
@@ -32,7 +32,7 @@ def gallery_cut(
     ----------
     slide
         The original slide.
-    label_map
+    map_file
         The slide's map, from codebook-recode.
     codebook
         The codebook that made the map.
@@ -45,7 +45,7 @@ def gallery_cut(
     from histomine.gallery_cut.cut import cut_gallery
     from histomine_schemas.gallery import write_gallery
 
-    gallery = cut_gallery(slide, label_map, codebook, prep, options)
+    gallery = cut_gallery(slide, map_file, codebook, prep, options)
     write_gallery(output, gallery)
     say(f"{gallery.header.slide_id}: {len(gallery.jpegs)} examples at {gallery.header.mpp:.3g} µm/px.")
 

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from histomine_schemas.codewords import CODEBOOK_NAME
-from histomine_schemas.codewords import codeword_names as codeword_names
 from histomine_schemas.descriptors import Recipe
 from histomine_schemas.errors import InputError
 from histomine_schemas.hdf5 import Array, Hdf5Header, read_hdf5, write_hdf5

@@ -19,6 +19,7 @@ from histomine_schemas.hdf5 import check_hdf5, header_text, open_hdf5
 
 MAX_WINDOWS = 5_000_000
 MAX_WIDTH = 65_536
+_FEW_BYTES = 1 << 16
 _BLOCK_VALUES, _BLOCK_ROWS = 1 << 21, 8192
 
 
@@ -41,6 +42,8 @@ class DescriptorFile:
     tissue_area_mm2: float | None = None
     stretch: float = 1.0
     transposed: bool = False
+    few_values: NDArray[Any] | None = None
+    """All of a small file's, unchecked: opening it again would cost more than reading them."""
 
     @property
     def may_be_transposed(self) -> bool:
@@ -72,8 +75,12 @@ class DescriptorFile:
         return picked
 
     def _block(self, start: int) -> NDArray[np.float32]:
-        with open_hdf5(self.path) as file:
-            values = file[self.dataset][start : start + self.block_rows]
+        span = slice(start, start + self.block_rows)
+        if self.few_values is None:
+            with open_hdf5(self.path) as file:
+                values = file[self.dataset][span]
+        else:
+            values = self.few_values[span]
         if values.dtype == np.float16:  # which numpy is slow to compare
             values = values.astype(np.float32)
         return self._checked(values, self.dataset).astype(np.float32, copy=False)
@@ -134,6 +141,7 @@ def _open_headerless(path: Path, file: Any) -> DescriptorFile:
         dataset=dataset,
         unit="um" if stated.window_um else "level0",
         stretch=stated.stretch,
+        few_values=features[()] if features.nbytes <= _FEW_BYTES else None,
     )
 
 

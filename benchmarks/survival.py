@@ -9,9 +9,9 @@ threads.limit(1)
 import numpy as np  # noqa: E402
 
 from benchmarks.harness import CACHE, RSCRIPT, measure, show_cost, show_figure  # noqa: E402
-from histomine.survival_model.cox import CoxModel  # noqa: E402
-from histomine.survival_model.follow_up import FollowUp  # noqa: E402
-from histomine.survival_model.screen import screen  # noqa: E402
+from histomine.shared.survival.cox import CoxModel  # noqa: E402
+from histomine.shared.survival.follow_up import FollowUp  # noqa: E402
+from histomine.shared.survival.screen import screen  # noqa: E402
 from histomine_schemas.cohort import Block, Cohort, CohortHeader, Outcome, read_cohort, write_cohort  # noqa: E402
 
 FOLDER = CACHE / "survival"

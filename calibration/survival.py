@@ -1,4 +1,4 @@
-"""Level, bias, power and coverage of the validated survival figures, on simulated cohorts."""
+"""Level, bias, power and coverage of the validated survival figures."""
 
 import argparse
 import sys
@@ -7,119 +7,132 @@ from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
-from scipy.stats import binom
 
+from accuracy.cohorts import CANCERS, results
 from calibration import survival_cohorts as cohorts
 from histomine.shared.command import threads
-from histomine.survival_model.cox import CoxModel
-from histomine.survival_model.figures import Scored, figures
+from histomine.shared.learning.frozen import frozen_scores
+from histomine.survival_model.combination import Prediction
+from histomine.survival_model.figures import c_index, effect
+from histomine.survival_model.scores import combined_score, learned_score
 
-PERMUTATIONS = 199
+# With 99 permutations, an exact test gives p <= 0.05 in exactly 5% of cohorts.
+QUICK = {"permutations": 99, "repeats": 1}
+LEVEL, COVERAGE = (0.03, 0.07), (0.92, 0.98)
 # Each scenario, with the figures that have nothing to find in it.
 NULLS = {
-    "noise, 65 patients": (cohorts.noise, ("image", "combined", "added")),
-    "rough noise with ties, 65": (cohorts.rough_noise, ("image", "combined", "added")),
-    "censoring follows features, 65": (cohorts.censoring_follows, ("image",)),
-    "features follow the signature, 65": (cohorts.signature_follows, ("added",)),
-    "the same, rough, not linear, 65": (cohorts.rough_signature_follows, ("added",)),
-    "the same, rough, not linear, 300": (partial(cohorts.rough_signature_follows, patients=300), ("added",)),
-    "features follow covariates, 100": (cohorts.covariates_follow, ("adjusted",)),
-    "site effect, 3 sites, 100": (cohorts.site_effect, ("image",)),
-    "site effect, 12 sites, 100": (partial(cohorts.site_effect, site_count=12), ("image",)),
+    "noise, 65 patients": (cohorts.noise, "image", "combined", "added"),
+    "rough noise with ties, 65": (cohorts.rough_noise, "image", "top five"),
+    "censoring follows features, 65": (cohorts.censoring_follows, "image"),
+    "features follow the signature, 65": (cohorts.signature_follows, "added"),
+    "the same, rough, not linear, 65": (cohorts.rough_signature_follows, "added"),
+    "the same, rough, not linear, 300": (partial(cohorts.rough_signature_follows, patients=300), "added"),
+    "features follow covariates, 100": (cohorts.covariates_follow, "image", "top five"),
+    "3 sites, 100": (cohorts.site_effect, "image"),
+    "30 sites, 150": (partial(cohorts.site_effect, patients=150, site_count=30), "image"),
+    **{
+        f"{cancer}, shuffled within hospitals": (
+            partial(cohorts.shuffled_within_hospitals, cancer=cancer),
+            "image",
+            "added",
+        )
+        for cancer in CANCERS
+    },
+    "kirc, outcome follows a real signature": (
+        partial(cohorts.real_signature_follows, cancer="kirc"),
+        "added",
+    ),
 }
-PLANTED = [(0.4, {}), (0.7, {}), (1.0, {}), (0.7, {"trim": 0}), (0.7, {"repeats": 1})]
+PLANTED = {
+    "no effect": {"effect": 0},
+    "five features, weak": {"effect": 0.5},
+    "one feature, strong": {"effect": 1, "carriers": 1, "loading": 1},
+    "70 faint features": {"effect": 0.7, "carriers": 70, "loading": 0.4},
+    "the same in 10 sites": {"effect": 0.7, "carriers": 70, "loading": 0.4, "site_count": 10},
+}
 
 
-def significant(p):
-    return p is not None and p <= 0.05
+def null_run(simulate, figure, run):
+    """Whether each test gives a false finding."""
+    cohort = simulate(np.random.default_rng([1, run]))
+    learned = cohort.learned(seed=run, top=5 if figure == "top five" else None, **QUICK)
+    if figure == "combined":
+        found = combined_score(learned, cohort.signature)[0].summary
+        return {"p": found.p <= 0.05}
+    if figure == "added":
+        return {"p": learned.given(cohort.follow_up.given(cohort.signature)).null.p <= 0.05}
+    return {"p": learned.null.p <= 0.05, "log-rank": learned.null.halves.p <= 0.05}
 
 
-def excludes(effect, hazard_ratio):
-    return effect.hr is not None and not effect.hr_low <= hazard_ratio <= effect.hr_high
-
-
-def null_run(simulate, nulls, run, **method):
-    """For each figure in `nulls`: whether it is a false finding, and its C-index where that should be 0.5."""
-    scores = simulate(np.random.default_rng([1, run])).scores(seed=run, permutations=PERMUTATIONS, **method)
-
-    def measure(which):
-        if which == "added":
-            found, apparent = scores.added_value, scores.added_value.apparent.image
-        else:
-            found = scores.by_name["image" if which == "adjusted" else which].summary
-            apparent = found.apparent
-        measured = {"p": significant(found.p), "interval": excludes(found, 1)}
-        if which in ("image", "combined"):
-            measured |= {"log-rank": significant(found.logrank_p), "C": found.c_index}
-        return measured | {"apparent p": significant(apparent.p)}
-
-    return {which: measure(which) for which in nulls}
-
-
-def planted_run(effect, method, run):
-    """The truth is what the run's frozen score does in 2,000 new patients."""
+def planted_run(settings, run):
+    """With the default repeats. The truth is what the run's frozen score does in 2,000 new patients."""
     rng = np.random.default_rng([2, run])
-    scores = cohorts.planted(rng, 150, effect).scores(seed=run, permutations=PERMUTATIONS, **method)
-    fresh, image = cohorts.planted(rng, 2000, effect), scores.by_name["image"].summary
-    truth = figures(
-        Scored.cut(scores.image_search.recipe.score(fresh.features), 0), CoxModel(fresh.follow_up)
-    )
+    learned = cohorts.planted(rng, 150, **settings).learned(seed=run, permutations=QUICK["permutations"])
+    found, fresh = learned_score(learned).summary, cohorts.planted(rng, 2000, **settings)
+    scores = frozen_scores(learned.frozen, fresh.image)
+    true_c = c_index(Prediction(scores).concordance(fresh.follow_up)).c_index
+    true_hr = effect(scores, cohorts.CoxModel(fresh.follow_up)).hr
     return {
-        "power": significant(image.p),
-        "of added value": significant(scores.added_value.p),
-        "coverage": not excludes(image, truth.hr),
-        "C": image.c_index,
-        "true C": truth.c_index,
-        "apparent C": image.apparent.c_index,
+        "power": found.p <= 0.05,
+        "C covered": found.c_index_low <= true_c <= found.c_index_high,
+        "hazard ratio covered": found.hr_low <= true_hr <= found.hr_high,
+        "C": found.c_index,
+        "true C": true_c,
+        "apparent C": found.apparent.c_index,
     }
 
 
 def means(rows):
-    return {name: np.mean([row[name] for row in rows if row[name] is not None]) for name in rows[0]}
-
-
-def broken(measured, runs):
-    """Clearly so: a level of 5% would give this many false findings once in a thousand tries."""
-    most = binom.ppf(0.999, runs, 0.05) / runs
-    too_many = any(measured.get(name, 0) > most for name in ("p", "interval", "log-rank"))
-    return too_many or abs(measured.get("C", 0.5) - 0.5) > 0.03
+    return {name: np.mean([row[name] for row in rows]) for name in rows[0]}
 
 
 def show(label, measured, failed):
     cells = "  ".join(f"{name} {value:.3f}" for name, value in measured.items())
-    print(f"{label:<44} {cells}{'  BROKEN' if failed else ''}", flush=True)
+    print(f"{label:<52} {cells}{'  BROKEN' if failed else ''}", flush=True)
     return failed
 
 
-def report_nulls(pool, runs, only):
-    print(f"Shares of {runs} simulated cohorts with 420 features that give a false finding at 5%:")
-    for label in [label for label in NULLS if only in label]:
-        simulate, nulls = NULLS[label]
-        results = list(pool.map(partial(null_run, simulate, nulls), range(runs)))
-        for which in nulls:
-            measured = means([result[which] for result in results])
-            yield show(f"{label}: {which}", measured, broken(measured, runs))
+def report_nulls(each, runs, only):
+    print(f"Shares of {runs} cohorts that give a false finding at 5%:")
+    for scenario, (simulate, *figures) in NULLS.items():
+        for figure in figures:
+            if only in (label := f"{scenario}: {figure}"):
+                measured = means(list(each(partial(null_run, simulate, figure), range(runs))))
+                yield show(
+                    label, measured, not all(LEVEL[0] <= share <= LEVEL[1] for share in measured.values())
+                )
 
 
-def report_planted(pool, runs):
+def report_planted(each, runs, only):
     print(f"Planted effects, in {runs} simulated cohorts of 150 patients:")
-    for effect, method in PLANTED:
-        measured = means(list(pool.map(partial(planted_run, effect, method), range(runs))))
-        optimistic = measured["C"] > measured["true C"] + 0.02 or measured["coverage"] < 0.88
-        yield show(f"log hazard ratio {effect} {method or ''}", measured, optimistic and not method)
+    for scenario, settings in PLANTED.items():
+        if only in (label := f"planted: {scenario}"):
+            measured = means(list(each(partial(planted_run, settings), range(runs))))
+            covers = (
+                COVERAGE[0] <= measured["C covered"] <= COVERAGE[1]
+                and measured["hazard ratio covered"] >= COVERAGE[0]
+            )
+            yield show(label, measured, not covers or measured["C"] > measured["true C"] + 0.01)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=400)
-    parser.add_argument("--only", default="", help="the null scenarios whose name holds this text")
+    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--only", default="", help="the rows whose name holds this text")
     parser.add_argument("--processes", type=int, default=threads.available_cpus())
     options = parser.parse_args()
+    for cancer in CANCERS:
+        if any(
+            options.only in f"{name}: {each}" for name in NULLS if cancer in name for each in NULLS[name][1:]
+        ):
+            results(cancer)
     threads.limit(1)  # for the workers, which load numpy anew
     with ProcessPoolExecutor(options.processes, get_context("spawn")) as pool:
-        failures = list(report_nulls(pool, options.runs, options.only))
-        if not options.only:
-            failures += report_planted(pool, options.runs // 2)
+        each = partial(pool.map, chunksize=20)
+        failures = [
+            *report_nulls(each, options.runs, options.only),
+            *report_planted(each, 2 * options.runs // 5, options.only),
+        ]
     sys.exit(int(any(failures)))
 
 

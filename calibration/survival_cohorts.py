@@ -1,13 +1,20 @@
-"""Simulated cohorts for the survival scores. Features are rows."""
+"""Cohorts with a known truth for the survival scores. Features are rows."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
+import pandas as pd
 
-from histomine.survival_model.cox import CoxModel
-from histomine.survival_model.follow_up import FollowUp
-from histomine.survival_model.options import Method
-from histomine.survival_model.scores import build_scores
+from accuracy.cohorts import CACHE, table
+from histomine.shared.learning.folds import choose_folds
+from histomine.shared.learning.options import Method
+from histomine.shared.statistics.arrays import standardise
+from histomine.shared.statistics.sites import find_sites
+from histomine.shared.survival.cox import CoxModel
+from histomine.shared.survival.follow_up import FollowUp
+from histomine.survival_model.learned import Learned
+from histomine_schemas.cohort import Block, read_cohort
 
 
 @dataclass(frozen=True)
@@ -15,12 +22,17 @@ class Simulated:
     features: np.ndarray
     follow_up: FollowUp
     signature: np.ndarray | None = None
-    sites: np.ndarray | None = None
+    blocks: dict | None = None
 
-    def scores(self, **method):
-        names = [f"F{row}" for row in range(len(self.features))]
-        model = CoxModel(self.follow_up)
-        return build_scores(self.features, names, model, Method(**method), self.signature, self.sites)
+    @property
+    def image(self):
+        return Block(self.features.T, [f"F{row}" for row in range(len(self.features))])
+
+    def learned(self, **options):
+        method, rows = Method(**options), np.arange(len(self.features))
+        splits = choose_folds(method, {}, self.features.shape[1], None)
+        blocks = self.blocks or {"narrow": rows[:70], "wide": rows[70:]}
+        return Learned(self.image, blocks, CoxModel(self.follow_up), splits, method)
 
 
 def outcomes(rng, log_risk, *, censoring=0.0, step=0.0):
@@ -84,17 +96,49 @@ def covariates_follow(rng, patients=100, count=420):
 
 
 def site_effect(rng, patients=100, count=420, site_count=3):
-    sites = rng.choice(site_count, patients, p=rng.dirichlet(np.full(site_count, 3)))
-    features = roughened(
-        rng.standard_normal((count, patients)) + rng.normal(size=(count, site_count))[:, sites]
-    )
-    follow_up = outcomes(rng, rng.normal(size=site_count)[sites])
-    return Simulated(features, replace(follow_up, strata=sites), sites=sites)
+    """Sites shift the features, their spread, the hazard and the censoring. Their sizes differ widely."""
+    sites = rng.choice(site_count, patients, p=rng.dirichlet(np.full(site_count, 0.5 + 6 / site_count)))
+    spread, hazard, censoring = rng.normal(size=(3, site_count))[:, sites]
+    noise = np.exp(0.3 * spread) * rng.standard_normal((count, patients))
+    features = roughened(noise + rng.normal(size=(count, site_count))[:, sites])
+    return Simulated(features, replace(outcomes(rng, hazard, censoring=0.5 * censoring), strata=sites))
 
 
-def planted(rng, patients, effect, count=420):
-    """The first five features measure, with error, a risk factor that the signature knows nothing of."""
+def planted(rng, patients, effect, carriers=5, loading=0.8, site_count=1, count=420):
+    """The first features measure, with error, a risk factor that the signature knows nothing of."""
     factor, signature = rng.standard_normal((2, patients))
     features = rng.standard_normal((count, patients))
-    features[:5] = 0.8 * factor + 0.6 * features[:5]
-    return Simulated(roughened(features), outcomes(rng, effect * factor + 0.5 * signature), signature)
+    features[:carriers] = loading * factor + np.sqrt(1 - loading**2) * features[:carriers]
+    sites = rng.integers(site_count, size=patients)
+    follow_up = outcomes(rng, effect * factor + 0.5 * signature + 0.5 * np.cos(sites))
+    return Simulated(roughened(features), replace(follow_up, strata=sites), signature)
+
+
+@cache
+def real(cancer):
+    """Image features, outcomes and hospitals. The signature is the mean of the 20
+    genes that follow the image's first principal component most closely."""
+    cohort = read_cohort(CACHE / cancer / "results" / "cohort.h5")
+    genes = pd.read_csv(table(cancer, "expression.csv.gz"), index_col=0).reindex(cohort.patient_id)
+    genes = standardise(genes.rank().fillna(len(genes) / 2).to_numpy().T)
+    features = cohort.image.values.T
+    axis = np.linalg.svd(standardise(features), full_matrices=False)[2][0]
+    signature = standardise(genes[np.argsort(genes @ axis)[-20:]].mean(axis=0))
+    sites = find_sites(cohort, None, None).codes
+    follow_up = FollowUp.unadjusted(cohort.outcome.time, cohort.outcome.event, sites)
+    return Simulated(features, follow_up, signature, cohort.image_blocks)
+
+
+def shuffled_within_hospitals(rng, cancer):
+    cohort = real(cancer)
+    order = next(cohort.follow_up.adjustment.shuffles(1, rng))
+    time, event = cohort.follow_up.time[order], cohort.follow_up.event[order]
+    return replace(cohort, follow_up=replace(cohort.follow_up, time=time, event=event))
+
+
+def real_signature_follows(rng, cancer):
+    """Simulated outcomes that depend on the hospital and on a signature that the real image tracks."""
+    cohort = real(cancer)
+    sites = cohort.follow_up.strata
+    follow_up = outcomes(rng, 0.8 * cohort.signature + 0.5 * rng.standard_normal(sites.max() + 1)[sites])
+    return replace(cohort, follow_up=replace(follow_up, strata=sites))

@@ -61,7 +61,8 @@ def genes(tmp_path):
 @pytest.fixture
 def fit(cli, saved, tmp_path):
     def run(cohort, *options, folder="fit"):
-        cli("survival-model", "fit", saved(cohort), "-o", tmp_path / folder, *options)
+        quick = [] if "--repeats" in options else ["--repeats", 1, "--permutations", 199]
+        cli("survival-model", "fit", saved(cohort), "-o", tmp_path / folder, *quick, *options)
         return tmp_path / folder
 
     return run

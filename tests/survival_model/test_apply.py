@@ -1,19 +1,20 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from histomine_schemas.cohort import Block
+from histomine_schemas.cohort import Block, read_cohort
 from histomine_schemas.kinds import validate
 from histomine_schemas.survival import read_survival_summary
 
 
 @pytest.fixture
 def model(cohort, fit, genes):
-    return fit(cohort(), "--signature", genes, "--permutations", 9, "--repeats", 1) / "model.json"
+    return fit(cohort(), "--signature", genes) / "model.json"
 
 
 @pytest.fixture
@@ -36,9 +37,60 @@ def test_the_fitted_cohort_gets_its_apparent_scores_back_whatever_the_order_of_f
         assert scores[f"{name}_high"].equals(fitted[f"{name}_apparent_high"])
 
 
-def test_the_fitted_cohort_is_not_called_a_validation(cohort, apply, tmp_path):
-    assert "apparent" in apply(cohort())[1]
-    assert read_survival_summary(tmp_path / "new" / "summary.json").validation.method == "none"
+def renamed(made):
+    return replace(made, patient_id=[f"X{patient}" for patient in made.patient_id])
+
+
+def test_the_fitted_patients_validate_nothing_even_rebuilt_and_renamed(cohort, model, apply, tmp_path):
+    scores, said = apply(renamed(cohort(choices=["rebuilt"])))
+    summary = read_survival_summary(tmp_path / "new" / "summary.json")
+    assert scores.training.all() and "Nothing is validated" in said
+    assert (summary.validation.method, summary.image_score.p) == ("none", None)
+    assert "P00" not in model.read_text()
+
+
+def test_only_the_new_patients_of_a_mixed_cohort_are_tested(cohort, apply, tmp_path):
+    old, new, known = cohort(), cohort(seed=1), np.arange(150) < 60
+    new.image.values[known], new.outcome.time[known] = old.image.values[known], old.outcome.time[known]
+    scores, _ = apply(renamed(new))
+    mixed = read_survival_summary(tmp_path / "new" / "summary.json")
+    apply(new.only(~known, "left out"))
+    alone = read_survival_summary(tmp_path / "new" / "summary.json")
+    assert scores.training.tolist() == known.tolist() and mixed.validation.training_patients == 60
+    assert mixed.patients == 90 and mixed.image_score.p == pytest.approx(alone.image_score.p)
+
+
+def test_a_score_that_runs_the_wrong_way_is_no_success(cohort, apply, tmp_path):
+    made = cohort(seed=1)
+    made.image.values[:, :3] *= -1
+    _, said = apply(made, "--covariates", "age")
+    summary = read_survival_summary(tmp_path / "new" / "summary.json")
+    for found in (summary.image_score, summary.added_value, summary.multivariable[-1]):
+        assert found.wrong_way and found.p > 0.95
+    assert summary.image_score.logrank_p > 0.95 and all(gain.gain <= 0 for gain in summary.gains)
+    assert said.count("runs the wrong way") == 2 and "yes" not in said
+
+
+def test_a_model_of_the_first_release_scores_as_it_did_and_knows_its_cohort_rebuilt(cli, saved, tmp_path):
+    released = Path(__file__).parents[1] / "contracts" / "released" / "0.1.0"
+    made = read_cohort(released / "cohort.h5")
+    model = released / "survival_model.json"
+    cli("survival-model", "apply", model, saved(renamed(made)), "-o", tmp_path / "new")
+    scores, before = map(
+        pd.read_parquet, (tmp_path / "new/scores.parquet", released / "survival_scores.parquet")
+    )
+    for name in ("image", "genomic", "combined"):
+        assert_allclose(scores[name], before[f"{name}_apparent"], atol=1e-12)
+    assert scores.training.all()
+
+
+def test_a_learned_genomic_score_bears_the_loss_of_light_genes_only(cohort, fit, cli, saved, tmp_path):
+    model, made = fit(cohort()) / "model.json", cohort(seed=1)
+    terms = json.loads(model.read_text())["genomic"]["learned"]["terms"]
+    for term, expected in ((terms[-1], "taken as average"), (terms[0], "Only the image score")):
+        kept = [at for at, gene in enumerate(made.expression.names) if gene != term["feature"]]
+        fewer = replace(made, expression=Block(made.expression.values[:, kept], [f"G{at}" for at in kept]))
+        assert expected in cli("survival-model", "apply", model, saved(fewer), "-o", tmp_path / "new").stderr
 
 
 def test_one_patient_without_outcome_is_scored_as_the_json_reads(cohort, model, apply, tmp_path):
@@ -46,6 +98,7 @@ def test_one_patient_without_outcome_is_scored_as_the_json_reads(cohort, model, 
     values = dict(zip(made.image.names, made.image.values[0], strict=True))
     terms = [
         term["sign"]
+        * term["weight"]
         * (np.clip(values[term["feature"]], term["low"], term["high"]) - term["mean"])
         / term["sd"]
         for term in json.loads(model.read_text())["image"]["terms"]
@@ -59,10 +112,14 @@ def test_a_new_cohort_with_outcomes_validates_the_scores(cohort, apply, tmp_path
     summary = read_survival_summary(tmp_path / "new" / "summary.json")
     assert (summary.validation.method, summary.image_score.apparent) == ("external", None)
     assert max(summary.image_score.p, summary.added_value.p) < 1e-4 and summary.image_score.hr > 1
+    models = {model.name: model for model in summary.models}
+    assert [name for name in models if models[name].frozen] == ["genes", "image", "genes+image"]
+    assert models["image"].c_index == summary.image_score.c_index
+    assert models["genes+image"].brier < models["image"].brier < summary.brier_without_model
 
 
 def test_a_small_cohort_is_scored_but_not_tested(cohort, apply):
-    scores, said = apply(cohort(patients=8))
+    scores, said = apply(cohort(patients=8, seed=1))
     assert len(scores) == 8 and "not tested" in said
 
 
@@ -102,6 +159,6 @@ def test_applying_into_the_folder_of_the_fit_keeps_the_fit(cohort, model, saved,
 
 
 def test_nuclei_features_of_other_settings_are_refused(cohort, fit, saved, refusal, tmp_path):
-    model = fit(cohort(families={"nuclei": "one"}), "--permutations", 9) / "model.json"
+    model = fit(cohort(families={"nuclei": "one"})) / "model.json"
     other = saved(cohort(families={"nuclei": "two"}))
     assert "other nuclei settings" in refusal("survival-model", "apply", model, other, "-o", tmp_path / "new")

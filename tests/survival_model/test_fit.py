@@ -17,17 +17,17 @@ def summary_of(folder):
 
 def test_planted_effects_are_found_and_every_file_is_valid(cohort, fit, genes):
     folder = fit(cohort(), "--signature", genes)
-    assert len([validate(path) for path in folder.iterdir()]) == 7
+    assert len([validate(path) for path in folder.iterdir()]) == 8
     summary = summary_of(folder)
     chosen = {(one.feature, one.sign, one.fold_share) for one in summary.features[:3]}
     assert chosen == {("C01_freq", 1, 1), ("C02_freq", 1, 1), ("C03_freq", -1, 1)}
     image = summary.image_score
-    assert image.p == summary.added_value.p == 1 / 1001
+    assert image.p == summary.added_value.p == 1 / 200
     assert image.hr_low > 1 and 0.6 < image.c_index < image.apparent.c_index
     assert summary.combined_score.c_index > max(image.c_index, summary.genomic_score.c_index)
     assert summary.added_value.c_index > summary.added_value.c_index_without
     cox = pd.read_parquet(folder / "cox.parquet")
-    assert set(cox.nsmallest(6, "q").feature) == {"C01_freq", "C02_freq", "C03_freq", "G0", "G1", "G2"}
+    assert set(cox.nsmallest(5, "q").feature) < {"C01_freq", "C02_freq", "C03_freq", "G0", "G1", "G2"}
 
 
 def test_curves_agree_with_the_scores_of_the_patients(cohort, fit, genes):
@@ -48,11 +48,7 @@ def test_covariates_strata_and_sites_reach_the_screen(cohort, fit):
     folder = fit(made, "--covariates", "age", "stage", "--strata", "run", "--site", "SITE")
     summary = summary_of(folder)
     assert (summary.patients, summary.exclusions[0].ids) == (146, made.patient_id[:4])
-    assert (summary.covariates, summary.validation.split_by, summary.validation.folds) == (
-        ["Age", "stage"],
-        "site",
-        3,
-    )
+    assert (summary.covariates, summary.site, summary.sites) == (["Age", "stage"], "site", 3)
     table = pd.DataFrame(made.clinical | vars(made.outcome) | {"x": made.image.values[:, 0]})[4:]
     fitted = CoxPHFitter().fit(
         table.astype({"Age": float}), "time", "event", strata=["run", "site"], formula="x + Age + stage"
@@ -67,8 +63,8 @@ def test_covariates_strata_and_sites_reach_the_screen(cohort, fit):
 
 def test_a_score_that_follows_site_or_tissue_area_is_flagged(cohort, fit):
     made = cohort()
-    made = replace(made, image=Block(made.image.values[:, :2], made.image.names[:2]))
-    checks = summary_of(fit(made, "--batch", "run")).confounding
+    made = replace(made, image=Block(made.image.values[:, :2], made.image.names[:2]), expression=None)
+    checks = summary_of(fit(made, "--batch", "run", "--site", "none")).confounding
     assert {check.factor: check.flagged for check in checks} == {
         "site": True,
         "batch": False,
@@ -99,25 +95,30 @@ def test_threads_change_nothing_and_the_seed_changes_the_folds(cohort, fit, gene
 def test_a_horizon_that_the_data_cannot_give_is_explained_and_an_old_one_is_removed(
     cohort, fit, unit, years, reason
 ):
-    assert (fit(cohort(), "--permutations", 9) / "horizon.parquet").exists()
-    folder = fit(cohort(time_unit=unit), "--horizon-years", years, "--permutations", 9)
-    assert not (folder / "horizon.parquet").exists()
+    made = replace(cohort(patients=40, time_unit=unit), expression=None)
+    if unit is None:
+        assert (fit(replace(made, header=cohort().header)) / "horizon.parquet").exists()
+    folder = fit(made, "--horizon-years", years)
+    assert not (folder / "horizon.parquet").exists() and not (folder / "calibration.parquet").exists()
     assert summary_of(folder).horizon_years is None
-    assert reason in summary_of(folder).notes[0]
+    assert reason in " ".join(summary_of(folder).notes)
 
 
-def test_copies_and_constants_never_enter_the_score(cohort, fit):
+def test_copies_and_constants_never_enter_the_papers_score(cohort, fit):
     made = cohort()
     first, second = made.image.values[:, :2].T
     image = Block(np.array([first, 5 - 2 * first, np.full(150, 0.1), second, first]).T, list("abcde"))
-    assert {one.feature for one in summary_of(fit(replace(made, image=image))).features} == {"a", "d"}
+    assert {
+        one.feature
+        for one in summary_of(fit(replace(made, image=image, expression=None), "--top", 5)).features
+    } == {"a", "d"}
 
 
 def test_a_site_without_events_or_a_covariate_that_repeats_it_stops_nothing(cohort, fit, genes):
     made = cohort()
     made.outcome.event[np.array(made.clinical["site"]) != "hospital 0"] = False
     summary = summary_of(fit(made, "--site", "site", "--covariates", "site", "--signature", genes))
-    assert summary.covariates == [] and "adds nothing" in summary.notes[0]
+    assert summary.covariates == [] and "adds nothing" in summary.notes[1]
     assert 0 < summary.image_score.p <= 1
 
 

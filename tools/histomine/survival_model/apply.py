@@ -1,150 +1,190 @@
 """`survival-model apply`, from files to files."""
 
-import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from histomine.shared.command import messages
 from histomine.shared.command.provenance import Provenance, provenance
-from histomine.shared.signatures import Signature, from_column, mean_expression
-from histomine.survival_model.arrays import Table
-from histomine.survival_model.figures import Scored, figures
-from histomine.survival_model.image_score import Recipe
-from histomine.survival_model.options import Analysis
-from histomine.survival_model.results import SHARED_FILES, announce, summarise, write_curves
-from histomine.survival_model.scores import Score, combine, joint_model
-from histomine.survival_model.study import Study, TooFewEvents, prepare
+from histomine.shared.learning.explanation import leading_features
+from histomine.shared.learning.folds import choose_folds
+from histomine.shared.learning.options import METHOD
+from histomine.shared.learning.roster import recognise
+from histomine.shared.statistics.adjustment import Adjustment
+from histomine.shared.statistics.arrays import Flags
+from histomine.shared.survival.cox import CoxModel
+from histomine.shared.survival.table import Table
+from histomine.survival_model.combination import Ingredient, Prediction
+from histomine.survival_model.comparison import Comparison, Contenders, Parts, compare, multivariable
+from histomine.survival_model.figures import Scored, effect, figures
+from histomine.survival_model.frozen_scores import Applied, apply_frozen
+from histomine.survival_model.options import Question
+from histomine.survival_model.results import SHARED_FILES, Evaluation, summarise, write_curves
+from histomine.survival_model.sample import Sample, TooFewEvents, prepare
+from histomine.survival_model.scores import Score, with_pooled
+from histomine.survival_model.wording import findings
 from histomine_schemas.atomic import output_folder
 from histomine_schemas.cohort import Cohort, read_cohort
 from histomine_schemas.document import write_document
-from histomine_schemas.errors import InputError
+from histomine_schemas.header import InputIdentity
 from histomine_schemas.identity import identify
 from histomine_schemas.parquet import write_table
 from histomine_schemas.survival import (
     SUMMARY_FILE,
     AddedValue,
+    Part,
     ScoreName,
     ScoreSummary,
-    SelectedFeature,
     SurvivalSummary,
     Validation,
 )
-from histomine_schemas.survival_model import MODEL_FILE, GenomicScore, SurvivalModel, read_survival_model
+from histomine_schemas.survival_model import MODEL_FILE, SurvivalModel, read_survival_model
 from histomine_schemas.survival_tables import ScoresHeader
 
-_CODEWORD_FEATURE = re.compile(r"C\d+_")
+_PARTS: dict[ScoreName, Parts] = {"genomic": ("genes",), "image": ("image",), "combined": ("genes", "image")}
 
 
-def _require_same_features(model: SurvivalModel, cohort: Cohort, source: Path) -> None:
-    """C01 of one codebook is not C01 of another, so codeword features must show where they came from."""
-    needed = [term.feature for term in model.image.terms]
-    fitted, given = model.families, cohort.header.families
-    compared = fitted.keys() & given.keys()
-    if any(map(_CODEWORD_FEATURE.match, needed)):
-        compared.add("codebook")
-    for family in sorted(compared):
-        if fitted.get(family) != given.get(family):
-            theirs, ours = (families.get(family, "not recorded")[:20] for families in (given, fitted))
-            origin = "another codebook" if family == "codebook" else f"other {family} settings"
-            cause = f"its features come from {origin} ({theirs}) than the model's ({ours})"
-            raise InputError(source, cause, "make them with the fitted cohort's codebook and settings")
-    if absent := [name for name in needed if name not in cohort.image.names]:
-        raise InputError(source, f"lacks the model's features {', '.join(absent)}", "build it with them")
+def _training_patients(
+    model: SurvivalModel, cohort: Cohort, identity: InputIdentity, applied: Applied
+) -> Flags:
+    patients = len(cohort.patient_id)
+    if model.roster:
+        known = recognise(model.roster, model.image, cohort.patient_id, cohort.image)
+    else:
+        # The fitted cohort still shows in its digest, or in its median score, which is the cut-point.
+        median = np.median(applied.scored["image"].values)
+        same = identity.digest in {each.digest for each in model.inputs}
+        known = np.full(patients, same or abs(median - model.image.cut_point) < 1e-9)
+        if not known.any():
+            applied.notes.append(
+                "This model is of format version 1, and can't tell if some of these patients trained it. "
+                "If any may have, fit it again."
+            )
+    if known.any():
+        applied.notes.insert(
+            0,
+            f"{known.sum()} of {patients} patients trained this model, and are left out of every test.",
+        )
+    return known
 
 
-def _signature(frozen: GenomicScore, cohort: Cohort, source: Path) -> Signature:
-    """Every gene is needed: the cut-point and the weights are those of the whole list."""
-    if frozen.column:
-        return from_column(frozen.column, cohort, source)
-    if cohort.expression is None:
-        raise InputError(source, "has no expression", "build it with --expression")
-    signature = mean_expression("signature", frozen.genes, cohort.expression)
-    if signature.missing_genes:
-        raise InputError(source, f"lacks the genes {', '.join(signature.missing_genes[:10])}", "add them")
-    return signature
-
-
-def _score(model: SurvivalModel, cohort: Cohort, signature: Signature | None) -> dict[ScoreName, Scored]:
-    terms = model.image.terms
-    rows = np.array([cohort.image.names.index(term.feature) for term in terms])
-    scaling = np.array([(term.sign, term.low, term.high, term.mean, term.sd) for term in terms])
-    image = Recipe(rows, *scaling.T).score(cohort.image.values.T)
-    scored: dict[ScoreName, Scored] = {"image": Scored.cut(image, model.image.cut_point)}
-    if signature and model.genomic and model.combined:
-        weights = np.array([model.combined.image_weight, model.combined.genomic_weight])
-        scored["genomic"] = Scored.cut(signature.values, model.genomic.cut_point)
-        scored["combined"] = Scored.cut(combine(weights, image, signature.values), model.combined.cut_point)
-    return scored
-
-
-def _shift_notes(scored: dict[ScoreName, Scored]) -> list[str]:
-    return [
-        f"{score.high.mean():.0%} of the patients are high by the {name} score, against half in the fitted "
-        "cohort: check that both were measured on one scale."
-        for name, score in scored.items()
-        if len(score.high) >= 20 and not 0.15 <= score.high.mean() <= 0.85
-    ]
+def _compare(sample: Sample, applied: Applied, source: Path) -> Comparison:
+    """Models with covariates can't be frozen, since `apply` has its own. They are cross-validated here."""
+    frozen, ingredients = {}, dict[Part, Ingredient]()
+    for name in [name for name in _PARTS if name in applied.scored]:
+        parts, values = _PARTS[name], applied.scored[name].values[sample.rows]
+        survival, risk = applied.survival(name, sample.question.horizon_years), applied.risks[name]
+        is_signature = name == "genomic" and applied.signature is not None
+        protective = is_signature and risk is not None and risk.slope < 0
+        frozen[parts] = Prediction(
+            -values if protective else values, survival=None if survival is None else survival[sample.rows]
+        )
+        if len(parts) == 1:
+            ingredients[parts[0]] = Ingredient.fixed(values, has_direction=not is_signature)
+    splits = choose_folds(METHOD, {}, len(sample.rows), source)
+    return compare(Contenders(ingredients, ingredients, frozen), sample.follow_up, splits, sample.horizon)
 
 
 def _evaluate(
-    folder: Path,
-    study: Study,
-    model: SurvivalModel,
-    scored: dict[ScoreName, Scored],
-    signature: Signature | None,
-    made_by: Provenance,
-) -> SurvivalSummary:
-    kept = {name: Scored(score.values[study.kept], score.high[study.kept]) for name, score in scored.items()}
-    scores = {
-        name: Score(ScoreSummary(**dict(figures(score, study.model))), score) for name, score in kept.items()
-    }
-    selected = [SelectedFeature(feature=term.feature, sign=term.sign) for term in model.image.terms]
+    sample: Sample, model: SurvivalModel, applied: Applied, validation: Validation, source: Path
+) -> Evaluation:
+    scores: dict[ScoreName, Score] = {}
+    for name, (values, high) in applied.scored.items():
+        scored = Scored(values[sample.rows], high[sample.rows])
+        found = figures(scored, sample.model, has_direction=name != "genomic" or not applied.signature)
+        scores[name] = Score(ScoreSummary(**dict(found)), scored)
+    image = scores["image"].validated.values
+    if sample.pooled:
+        scores["image"] = with_pooled(scores["image"], Prediction(image), sample.pooled)
+    features = leading_features(model.image, sample.cohort.image, sample.follow_up.adjustment)
+    terms = {"genes": scores["genomic"].validated.values} if "genomic" in scores else {}
     added = None
-    if signature:
-        joint = joint_model(kept["image"].values, kept["genomic"].values, study.model)
-        added = AddedValue(**dict(joint.image), features=selected)
-    seen = {given.digest for given in model.inputs} & {given.digest for given in made_by["inputs"]}
-    validation = Validation(method="none" if seen else "external")
-    summary = summarise(study, scores, selected, signature, added, validation, made_by)
-    write_curves(folder, study, scores, made_by)
-    write_document(folder / SUMMARY_FILE, summary)
-    return summary
+    if applied.signature:
+        beyond = effect(image, CoxModel(sample.follow_up.given(terms["genes"])), has_direction=True)
+        added = AddedValue(**dict(beyond), features=features)
+    directed = ["image"] if applied.signature else ["genes", "image"]
+    ratios = multivariable(sample.model, sample.terms, terms | {"image": image}, {}, directed)
+    comparison = _compare(sample, applied, source)
+    return Evaluation(sample, validation, scores, features, applied.signature, added, comparison, ratios)
 
 
-def apply_model(model_path: Path, source: Path, output: Path, analysis: Analysis) -> None:
-    model, cohort = read_survival_model(model_path), read_cohort(source)
-    _require_same_features(model, cohort, source)
-    signature, notes = None, []
-    try:
-        signature = _signature(model.genomic, cohort, source) if model.genomic else None
-    except InputError as error:
-        notes.append(f"Only the image score is given: the cohort {error.cause}.")
-    scored = _score(model, cohort, signature)
-    notes += _shift_notes(scored)
+def _untested(
+    model: SurvivalModel, cohort: Cohort, validation: Validation, notes: list[str], made_by: Provenance
+) -> SurvivalSummary:
+    """For a script that looks for a validation where there is none."""
+    return SurvivalSummary(
+        **made_by,
+        patients=0,
+        events=0,
+        endpoint=cohort.header.endpoint,
+        time_unit=cohort.header.time_unit,
+        median_follow_up=None,
+        horizon_years=None,
+        covariates=[],
+        strata=None,
+        site=None,
+        validation=validation.model_copy(update={"method": "none"}),
+        features=leading_features(model.image, cohort.image, Adjustment.pooled(len(cohort.patient_id))),
+        image_score=ScoreSummary(
+            status="not_tested", hr=None, hr_low=None, hr_high=None, p=None, c_index=None, logrank_p=None
+        ),
+        proportional_hazards=[],
+        confounding=[],
+        exclusions=[],
+        notes=notes,
+    )
 
+
+def _scores_table(
+    model: SurvivalModel, cohort: Cohort, endpoint: Cohort, applied: Applied, training: Flags
+) -> Table:
     table: Table = {"patient_id": np.array(cohort.patient_id, object)}
-    study = None
-    if cohort.outcome:
-        table |= {"time": cohort.outcome.time, "event": cohort.outcome.event}
-        try:
-            study = prepare(cohort, source, analysis, signature)
-        except TooFewEvents as error:
-            notes.append(f"The scores are not tested: the cohort {error.cause}.")
-    for name, score in scored.items():
+    if endpoint.outcome:
+        has_it = np.isin(cohort.patient_id, endpoint.patient_id)
+        table |= {"time": np.full(len(has_it), np.nan), "event": np.zeros(len(has_it), bool)}
+        table["time"][has_it], table["event"][has_it] = endpoint.outcome.time, endpoint.outcome.event
+    for name, score in applied.scored.items():
         table |= score.columns(name)
+    survival = applied.survival("image", model.image.risk.horizon_years) if model.image.risk else None
+    return table | {"training": training} | ({} if survival is None else {"image_survival": survival})
+
+
+def apply_model(model_path: Path, source: Path, output: Path, question: Question) -> None:
+    model, cohort, identity = read_survival_model(model_path), read_cohort(source), identify(source)
+    if question.endpoint is None and model.endpoint in cohort.endpoints:
+        question = replace(question, endpoint=model.endpoint)
+    endpoint = cohort.for_endpoint(question.endpoint, source)
+    applied = apply_frozen(model, cohort, source)
+    training = _training_patients(model, cohort, identity, applied)
+    validation = Validation(method="external", training_patients=int(training.sum()))
+    made_by = provenance("survival-model", question, [identify(model_path), identity])
+
+    evaluation = summary = None
+    if cohort.outcome:
+        try:
+            sample = prepare(cohort, source, question, applied.signature, training)
+        except TooFewEvents as error:
+            others = " without them," * bool(training.any())
+            applied.notes.append(f"The scores are not tested:{others} the cohort {error.cause}.")
+            summary = (
+                _untested(model, endpoint, validation, applied.notes, made_by) if training.any() else None
+            )
+        else:
+            sample.notes[:0] = applied.notes
+            evaluation = _evaluate(sample, model, applied, validation, source)
+            summary = summarise(evaluation, made_by)
 
     if (output / MODEL_FILE).exists():
         output /= "applied"
-    made_by = provenance("survival-model", analysis, [identify(model_path), identify(source)])
     with output_folder(output, owned=SHARED_FILES) as folder:
+        table = _scores_table(model, cohort, endpoint, applied, training)
         write_table(folder / ScoresHeader.FILE, ScoresHeader(**made_by), table)
-        if study:
-            study.notes.extend(notes)
-            summary = _evaluate(folder, study, model, scored, signature, made_by)
-    if study:
-        announce(summary)
-    else:
-        for note in notes:
-            messages.say(note)
+        if evaluation:
+            write_curves(folder, evaluation, made_by)
+        if summary:
+            learner = "ridge" if any(term.weight != 1 for term in model.image.terms) else "top"
+            write_document(folder / SUMMARY_FILE, summary.model_copy(update={"learner": learner}))
+    for line in [*summary.notes, *findings(summary)] if summary else applied.notes:
+        messages.say(line)
     messages.say(f"Scored {len(cohort.patient_id)} patients: {output / ScoresHeader.FILE}")

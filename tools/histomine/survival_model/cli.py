@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from histomine.shared.command.app import RUNTIME, Output, Runtime, new_app, run_app
-from histomine.survival_model.options import ANALYSIS, METHOD, Analysis, Method
+from histomine.shared.learning.options import METHOD, Method
+from histomine.survival_model.options import QUESTION, Question
 
 app = new_app(
     "survival-model",
@@ -20,7 +21,7 @@ def fit(
     output: Output,
     signature: Path | None = None,
     signature_column: str | None = None,
-    analysis: Analysis = ANALYSIS,
+    question: Question = QUESTION,
     method: Method = METHOD,
     runtime: Runtime = RUNTIME,
 ) -> None:
@@ -33,14 +34,14 @@ def fit(
     output
         Folder for the results.
     signature
-        A text file of gene names. Their mean expression is the genomic score.
+        A text file of gene names. Their mean expression is the genomic score. Default: learn one.
     signature_column
         A clinical column, or one gene, that is the genomic score as it stands.
     """
     runtime.start()
     from histomine.survival_model.fit import fit_cohort
 
-    fit_cohort(cohort, output, signature, signature_column, analysis, method)
+    fit_cohort(cohort, output, signature, signature_column, question, method)
 
 
 @app.command(help_epilogue="Example: survival-model apply survival/model.json new-cohort.h5 -o scored")
@@ -50,10 +51,10 @@ def apply(
     /,
     *,
     output: Output,
-    analysis: Analysis = ANALYSIS,
+    question: Question = QUESTION,
     runtime: Runtime = RUNTIME,
 ) -> None:
-    """Score a new cohort with a frozen model and, if it has outcomes, test the scores on them.
+    """Score a new cohort with a frozen model and, if it has outcomes, test the scores on the new patients.
 
     Parameters
     ----------
@@ -67,7 +68,7 @@ def apply(
     runtime.start()
     from histomine.survival_model.apply import apply_model
 
-    apply_model(model, cohort, output, analysis)
+    apply_model(model, cohort, output, question)
 
 
 def main() -> int:

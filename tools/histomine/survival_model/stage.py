@@ -1,32 +1,25 @@
 from collections.abc import Iterator
 from itertools import product
-from pathlib import Path
 
-from histomine.shared.command.stage import Draft, Stage, verdict
+from histomine.shared.command.stage import VALIDATION, Draft, Stage
+from histomine.survival_model.wording import closing_lines
 from histomine_schemas.jobs import Job
 
 
-def _jobs(draft: Draft) -> Iterator[Job]:
+def _fit_jobs(draft: Draft) -> Iterator[Job]:
     for cohort, (folder, endpoint) in product(draft.made("cohort", ""), draft.endpoints.items()):
         output = draft.output("survival", "survival", folder=folder, holds=("summary.json", "model.json"))
         yield draft.job(cohort.read(), *endpoint, output, folder=folder)
 
 
-def _closing(folder: Path) -> Iterator[str]:
-    from histomine_schemas.survival import SUMMARY_FILE, read_survival_summary
-
-    summary = read_survival_summary(folder / SUMMARY_FILE)
-    score, added = summary.image_score, summary.added_value
-    if score.p is not None and score.c_index is not None:
-        figures = f"validated p = {score.p:.2g}, C-index {score.c_index:.2f}"
-        yield f"The image predicts the outcome: {verdict(score.p)} ({figures})."
-    if added and added.p is not None:
-        yield f"The image adds to the signature: {verdict(added.p)} (validated p = {added.p:.2g})."
-    for check in summary.confounding:
-        if check.flagged:
-            yield f"Caution: the {check.score} score follows {check.factor.replace('_', ' ')}."
+def _apply_jobs(draft: Draft) -> Iterator[Job]:
+    for cohort, model in product(draft.made("cohort", VALIDATION), draft.made("survival")):
+        folder, endpoint = VALIDATION + model.folder, draft.endpoints[model.folder]
+        output = draft.output("applied", "survival", folder=folder, holds=("scores.parquet",))
+        yield draft.job(model.read(inside="model.json"), cohort.read(), *endpoint, output, folder=folder)
 
 
+_COLUMNS = ("covariates", "strata", "site", "batch")
 STAGES = [
     Stage(
         name="survival-model",
@@ -35,11 +28,29 @@ STAGES = [
         reads=("cohort",),
         writes=("survival",),
         passes=(
-            *("signature", "signature_column", "covariates", "strata", "site", "batch"),
-            *("horizon_years", "permutations", "seed"),
+            "signature",
+            "signature_column",
+            *_COLUMNS,
+            "horizon_years",
+            "top",
+            "fold_column",
+            "permutations",
+            "seed",
         ),
-        names_columns=("covariates", "strata", "site", "batch"),
-        jobs=_jobs,
-        closing=_closing,
-    )
+        names_columns=(*_COLUMNS, "fold_column"),
+        jobs=_fit_jobs,
+        closing=closing_lines,
+    ),
+    Stage(
+        name="survival-apply",
+        tool="survival-model",
+        command=("apply",),
+        scope="cohort",
+        reads=("cohort", "survival"),
+        writes=("applied",),
+        passes=(*_COLUMNS, "horizon_years"),
+        takes_args=False,
+        jobs=_apply_jobs,
+        closing=closing_lines,
+    ),
 ]

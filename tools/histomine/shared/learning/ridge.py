@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
+from scipy.linalg import eigh
 from scipy.special import expit
 
 from histomine.shared.learning.learner import LinearScore, Singles, directions
@@ -41,7 +42,7 @@ class _Ridge:
 
     def __init__(self, rows: Singles, freedom: int) -> None:
         wide = len(rows) > rows.shape[1]
-        spectrum, axes = np.linalg.eigh(rows.T @ rows if wide else rows @ rows.T)
+        spectrum, axes = eigh(rows.T @ rows if wide else rows @ rows.T, driver="evd", check_finite=False)
         spectrum = spectrum.clip(0)
         variances = (_SHARES / (1 - _SHARES) * freedom / spectrum.sum()).astype(np.float32)[:, None]
         self._freedom, self._axes = freedom, axes if wide else rows.T @ axes
@@ -73,10 +74,9 @@ def _sparse(rows: Singles, targets: Singles, freedom: int, rival: Singles) -> tu
     """
     correlations = targets @ rows.T
     shrinkage = _STRONG_EFFECT * freedom / (1 + _STRONG_EFFECT * freedom)
-    evidence = np.log1p(-shrinkage * correlations**2)
-    evidence *= -freedom / 2
-    evidence += np.float32(np.log1p(-shrinkage) / 2)
-    weights = correlations / (1 + len(rows) * np.exp(-evidence.clip(max=_CERTAIN)))
+    unexplained = 1 - shrinkage * correlations**2
+    evidence = np.float32(np.log1p(-shrinkage) / 2) - freedom / 2 * np.log(unexplained)
+    weights = correlations / (1 + len(rows) * np.exp(-np.minimum(evidence, _CERTAIN)))
     fitted = weights @ rows
     slope = shrinkage * np.vecdot(fitted, targets) / np.maximum(np.vecdot(fitted, fitted), 1e-30)
     scale = slope[:, None] * _probability(_average(evidence)[1] - rival)

@@ -28,7 +28,8 @@ reference <- function(path) {
     c(found, list(
       added_hr = exp(coef(added)[["x"]]), added_p = ratio_p(added, with_signature),
       interaction_p = ratio_p(cox("signature * x"), added),
-      c_index = concordance(model("x"), case, reverse = TRUE)$concordance
+      c_index = concordance(model("x"), case, reverse = TRUE)$concordance,
+      c_index_se = sqrt(concordance(model("x"), case, reverse = TRUE)$var)
     ))
   }
 

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from histomine.survival_model.arrays import Flags, Floats, standardise
-from histomine.survival_model.follow_up import FollowUp
-from histomine.survival_model.risk_sets import RiskSets
+from histomine.shared.learning.validation import Target
+from histomine.shared.statistics.arrays import Flags, Floats, standardise
+from histomine.shared.survival.follow_up import FollowUp
+from histomine.shared.survival.risk_sets import RiskSets
 
 _MOST_STEPS = 60
 _TOLERANCE = 1e-10
@@ -98,8 +99,12 @@ class CoxModel:
     @property
     def weights(self) -> Floats:
         """The coefficients in the covariates' own units."""
-        sd = (self.follow_up.covariates - self.follow_up.covariates[:, :1]).std(axis=1)
-        return np.asarray(self.coefficients / np.where(sd > 0, sd, np.inf))
+        return np.asarray(self.coefficients / self.scales)
+
+    @property
+    def scales(self) -> Floats:
+        """The covariates' standard deviations; infinite for a constant."""
+        return np.asarray(np.where(self._terms[0].any(axis=1), self.follow_up.covariates.std(axis=1), np.inf))
 
     @cached_property
     def expected_events(self) -> Floats:
@@ -109,6 +114,15 @@ class CoxModel:
     def residuals(self) -> Floats:
         """Martingale residuals. A variable's product with them is its Cox score."""
         return np.asarray(self.follow_up.event - self.expected_events)
+
+    @cached_property
+    def target(self) -> Target:
+        """What is left for a learner to predict."""
+        return Target(
+            self.follow_up.adjustment,
+            lambda training: CoxModel(self.follow_up.subset(training)).residuals[None],
+            self.log_risk if len(self.coefficients) else None,
+        )
 
     def extend(self, added: Floats) -> Fits:
         """Fit a larger model per row of `added` (as `terms` of `newton`), whose terms come last."""

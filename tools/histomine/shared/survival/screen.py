@@ -1,15 +1,19 @@
 """A Cox model and a log-rank test for each of many variables."""
 
+from collections.abc import Callable
+
 import numpy as np
-from scipy.special import erfc, ndtri
+from scipy.special import erfc
 
-from histomine.survival_model.arrays import Flags, Floats, Table, in_pieces, quantiles, standardise
-from histomine.survival_model.cox import CoxModel, Fits
-from histomine.survival_model.risk_sets import RiskSets
+from histomine.shared.learning.concordance import Z_95
+from histomine.shared.learning.learner import quantiles
+from histomine.shared.statistics.arrays import Flags, Floats, in_pieces, standardise
+from histomine.shared.survival.cox import CoxModel, Fits
+from histomine.shared.survival.risk_sets import RiskSets
+from histomine.shared.survival.table import Table, stack
 
-Z_95 = float(ndtri(0.975))
-
-_NO_INFORMATION = 1e4
+_PIECE_VALUES = 1 << 18
+NO_INFORMATION = 1e4
 """A variance of the log hazard ratio above this means that the data don't bound it."""
 
 
@@ -30,7 +34,7 @@ def chi2_p(statistic: Floats) -> Floats:
 
 def _bounded(fits: Fits) -> Flags:
     variance = fits.covariance[:, -1, -1]
-    return np.asarray(fits.converged & (variance > 0) & (variance < _NO_INFORMATION))
+    return np.asarray(fits.converged & (variance > 0) & (variance < NO_INFORMATION))
 
 
 def _monotone(ordered: Floats, sets: RiskSets) -> Flags:
@@ -83,6 +87,12 @@ def hazard_ratios(tests: Table, critical_z: float = Z_95) -> Table:
     }
 
 
+def _for_all(test: Callable[[Floats], Table], variables: Floats) -> Table:
+    """In pieces that are small enough to stay in the CPU's cache."""
+    size = max(_PIECE_VALUES // variables.shape[1], 32)
+    return stack(in_pieces(lambda rows: test(np.ascontiguousarray(variables[rows])), len(variables), size))
+
+
 def screen(variables: Floats, model: CoxModel) -> Table:
     """`cox_tests`, and the log-rank test of the patients below the median against the rest."""
 
@@ -90,7 +100,7 @@ def screen(variables: Floats, model: CoxModel) -> Table:
         tests = cox_tests(piece, model)
         return tests | {"logrank_p": chi2_p(logrank_z(piece >= tests["median"][:, None], model.sets) ** 2)}
 
-    return in_pieces(test, variables)
+    return _for_all(test, variables)
 
 
 def interaction_screen(variables: Floats, model: CoxModel) -> Table:
@@ -104,4 +114,4 @@ def interaction_screen(variables: Floats, model: CoxModel) -> Table:
         gain = np.where(_bounded(fits), fits.log_likelihood - tests["log_likelihood"], np.nan)
         return tests | {"interaction_p": chi2_p(2 * gain)}
 
-    return in_pieces(test, variables)
+    return _for_all(test, variables)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from histomine.survival_model.arrays import Flags, Floats, Indices, members
+from histomine.shared.statistics.arrays import Flags, Floats, Indices, members
 
 _BLOCK_EVENTS = 32
 

@@ -9,14 +9,17 @@ import pytest
 from lifelines import CoxPHFitter
 from numpy.testing import assert_allclose
 from scipy import stats
+from sksurv.metrics import brier_score, cumulative_dynamic_auc
+from sksurv.util import Surv
 
 from calibration.survival_cohorts import outcomes
-from histomine.survival_model.checks import kruskal_wallis, proportional_hazards, spearman
-from histomine.survival_model.concordance import c_index
-from histomine.survival_model.cox import CoxModel
-from histomine.survival_model.curves import kaplan_meier, survival_at
-from histomine.survival_model.follow_up import FollowUp
-from histomine.survival_model.screen import hazard_ratios, interaction_screen, screen
+from histomine.shared.learning.concordance import concordance
+from histomine.shared.survival.cox import CoxModel
+from histomine.shared.survival.curves import kaplan_meier, survival_at
+from histomine.shared.survival.follow_up import FollowUp
+from histomine.shared.survival.hazards import proportional_hazards
+from histomine.shared.survival.horizon import Horizon, fit_risk, survival_of
+from histomine.shared.survival.screen import hazard_ratios, interaction_screen, screen
 
 CASES = {
     "small": {"patients": 20},
@@ -76,7 +79,8 @@ def assert_variables_equal(case, reference):
     assert_allclose(np.exp(added["log_hr"]), expected.added_hr, rtol=1e-6)
     assert_allclose(added["p"], expected.added_p, rtol=1e-5)
     assert_allclose(added["interaction_p"], expected.interaction_p, rtol=1e-5)
-    assert_allclose([c_index(row, follow_up.risk_sets) for row in variables], expected.c_index)
+    found = [concordance(row, follow_up.time, follow_up.event, follow_up.strata) for row in variables]
+    assert_allclose([(each.value, each.se) for each in found], expected[["c_index", "c_index_se"]])
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +100,8 @@ def test_residuals_and_proportional_hazards_equal_r(references, name):
     case, reference = references[name]
     model = CoxModel(follow_up_of(case).given(case.signature.to_numpy()))
     assert_allclose(model.residuals, reference["residuals"], atol=1e-7)
-    tests = proportional_hazards(model, [*case.filter(regex="^z"), "signature"])
+    curve = kaplan_meier(case.time.to_numpy(), case.event.to_numpy(bool))
+    tests = proportional_hazards(model, [*case.filter(regex="^z"), "signature"], curve)
     assert_allclose([test.p for test in tests.values()], reference["zph"][: len(tests)], rtol=1e-5)
 
 
@@ -109,6 +114,34 @@ def test_curves_equal_r(references, name):
     assert_allclose(curve[1:], pd.DataFrame(reference["curve"], dtype=float), atol=1e-12)
     horizon = survival_at(case.time.median(), case.signature.to_numpy(), follow_up.time, follow_up.event)
     assert_allclose(pd.DataFrame(horizon).iloc[[0, -1], 1:], pd.DataFrame(reference["horizon"]), rtol=1e-5)
+    risk = fit_risk(
+        case.time.median(), case.signature.to_numpy(), FollowUp.unadjusted(follow_up.time, follow_up.event)
+    )
+    assert_allclose(survival_of(horizon["value"], *risk), horizon["survival"])
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_auc_and_brier_score_equal_scikit_survival(name):
+    case = simulated(**CASES[name])
+    time, event, score = case.time.to_numpy(), case.event.to_numpy(bool), case.x_strong.to_numpy().round(1)
+    time[time == time.max()] += 1 - event[time == time.max()]  # it refuses a last event tied with a censoring
+    at, outcome, survival = np.median(time), Surv.from_arrays(event, time), 1 / (1 + np.exp(score))
+    horizon = Horizon(at, time, event)
+    assert_allclose(
+        horizon.auc(score, np.zeros(len(time), int)), cumulative_dynamic_auc(outcome, outcome, score, at)[0]
+    )
+    assert_allclose(horizon.brier(survival), brier_score(outcome, outcome, survival, at)[1])
+
+
+def test_true_survival_chances_are_calibrated():
+    rng = np.random.default_rng(0)
+    log_risk = rng.standard_normal(5000)
+    follow_up = outcomes(rng, log_risk)
+    horizon, truth = Horizon(0.5, follow_up.time, follow_up.event), np.exp(-0.5 / 1.5 * np.exp(log_risk))
+    groups = horizon.calibration(truth)
+    assert groups["patients"].tolist() == [1000] * 5
+    assert_allclose(groups["survival"], groups["predicted"], atol=0.04)
+    assert horizon.brier(truth) < horizon.brier()
 
 
 def test_the_lung_cohort_equals_r(data, rscript, tmp_path):
@@ -140,15 +173,3 @@ def test_the_screen_equals_lifelines(name):
     assert_allclose(tests["log_hr"], fitted.params_ * iqr, rtol=1e-5)
     assert_allclose(tests["se"], fitted.standard_errors_ * iqr, rtol=1e-5)
     assert_allclose(tests["p"], fitted.log_likelihood_ratio_test().p_value, rtol=1e-5)
-
-
-def test_confounding_tests_equal_scipy_and_skip_missing_values():
-    rng = np.random.default_rng(0)
-    groups = rng.integers(-1, 3, 80)
-    score = (groups + 2 * rng.standard_normal(80)).round()
-    expected = stats.kruskal(*(score[groups == group] for group in range(3)))
-    assert kruskal_wallis(score, groups).p == pytest.approx(expected.pvalue)
-    area = np.where(groups < 0, np.nan, groups + rng.random(80))
-    assert spearman(score, area).p == pytest.approx(stats.spearmanr(score, area, nan_policy="omit").pvalue)
-    assert kruskal_wallis(score, np.arange(80)) is None
-    assert spearman(score, np.full(80, np.nan)) is None

@@ -5,10 +5,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from calibration.survival_cohorts import outcomes
-from histomine.survival_model.concordance import c_index
-from histomine.survival_model.cox import CoxModel
-from histomine.survival_model.risk_sets import RiskSets
-from histomine.survival_model.screen import screen
+from histomine.shared.survival.cox import CoxModel
+from histomine.shared.survival.risk_sets import RiskSets
+from histomine.shared.survival.screen import screen
 
 cohorts = st.tuples(
     st.integers(0, 2**32), st.integers(1, 250), st.sampled_from([1, 3, 30, 10**6]), st.integers(1, 4)
@@ -34,16 +33,6 @@ def test_risk_set_sums_follow_efrons_definition(cohort):
     values, steps = rng.random((2, len(time))), rng.random((2, len(weights)))
     assert_allclose(sets.sums(values), values @ weights.T)
     assert_allclose(sets.exposure(steps), steps @ weights)
-
-
-@given(cohorts)
-def test_concordance_counts_every_pair(cohort):
-    rng, time, event, strata = draw(*cohort)
-    score = rng.integers(20, size=len(time)).astype(float)
-    outlives = (time > time[:, None]) | ((time == time[:, None]) & ~event)
-    pairs = event[:, None] & outlives & (strata == strata[:, None])
-    expected = (np.sign(score[:, None] - score)[pairs].mean() + 1) / 2 if pairs.any() else np.nan
-    assert_allclose(c_index(score, RiskSets(time, event, strata)), expected)
 
 
 @pytest.mark.parametrize("patients", [30, 400])

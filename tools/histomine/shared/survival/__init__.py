@@ -1,0 +1,1 @@
+"""Survival mathematics. Variables are rows and patients are columns."""

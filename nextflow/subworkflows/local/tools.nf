@@ -12,6 +12,7 @@ include { LABEL_MODEL } from '../../modules/local/label_model'
 include { SURVIVAL_MODEL } from '../../modules/local/survival_model'
 include { ASSOC_STATS } from '../../modules/local/assoc_stats'
 include { LABEL_APPLY } from '../../modules/local/label_apply'
+include { SURVIVAL_APPLY } from '../../modules/local/survival_apply'
 include { COHORT_REPORT } from '../../modules/local/cohort_report'
 include { ready } from '../../functions/tasks'
 
@@ -33,9 +34,10 @@ workflow TOOLS {
     SURVIVAL_MODEL(ready(plans, 'survival-model', COHORT_BUILD.out))
     ASSOC_STATS(ready(plans, 'assoc-stats', COHORT_BUILD.out.mix(SURVIVAL_MODEL.out)))
     LABEL_APPLY(ready(plans, 'label-apply', COHORT_BUILD.out.mix(LABEL_MODEL.out)))
-    COHORT_REPORT(ready(plans, 'cohort-report', ASSOC_STATS.out.mix(CODEBOOK_FIT.out, CODEBOOK_RECODE.out, COHORT_BUILD.out, COND_TEST.out, GABOR_DESC.out, GALLERY_CUT.out, LABEL_MODEL.out, LABEL_APPLY.out, NUCLEI_DESC.out, SURVIVAL_MODEL.out, WSI_PREP.out)))
+    SURVIVAL_APPLY(ready(plans, 'survival-apply', COHORT_BUILD.out.mix(SURVIVAL_MODEL.out)))
+    COHORT_REPORT(ready(plans, 'cohort-report', ASSOC_STATS.out.mix(CODEBOOK_FIT.out, CODEBOOK_RECODE.out, COHORT_BUILD.out, COND_TEST.out, GABOR_DESC.out, GALLERY_CUT.out, LABEL_MODEL.out, LABEL_APPLY.out, NUCLEI_DESC.out, SURVIVAL_MODEL.out, SURVIVAL_APPLY.out, WSI_PREP.out)))
 
-    done = WSI_PREP.out.mix(GABOR_DESC.out, NUCLEI_DESC.out, CODEBOOK_FIT.out, CODEBOOK_RECODE.out, GALLERY_CUT.out, COHORT_BUILD.out, COND_TEST.out, LABEL_MODEL.out, SURVIVAL_MODEL.out, ASSOC_STATS.out, LABEL_APPLY.out, COHORT_REPORT.out)
+    done = WSI_PREP.out.mix(GABOR_DESC.out, NUCLEI_DESC.out, CODEBOOK_FIT.out, CODEBOOK_RECODE.out, GALLERY_CUT.out, COHORT_BUILD.out, COND_TEST.out, LABEL_MODEL.out, SURVIVAL_MODEL.out, ASSOC_STATS.out, LABEL_APPLY.out, SURVIVAL_APPLY.out, COHORT_REPORT.out)
 
     emit:
     done

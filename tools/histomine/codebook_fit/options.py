@@ -20,7 +20,9 @@ def _check_range(_: Any, k_range: tuple[int, int, int] | None) -> None:
 
 
 def _check_name(_: Any, name: str | None) -> None:
-    if name is not None and not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,31}", name):
+    from histomine_schemas.codewords import CODEBOOK_NAME
+
+    if name is not None and not re.fullmatch(CODEBOOK_NAME, name):
         raise ValueError("Give up to 32 letters, digits, - and _, starting with a letter.")
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import CACHE, RSCRIPT, measure, show_cost, show_figure
-from calibration.conditional_cohorts import Scenario, simulate
+from calibration.conditional_cohorts import Scenario, cohorts
 from histomine_schemas.cohort import write_cohort
 from tests.cond_test.cohorts import cohort_of
 
@@ -18,8 +18,8 @@ def cohort_file(patients, genes):
     path = FOLDER / f"{patients}x{genes}.h5"
     if not path.exists():
         rng = np.random.default_rng(0)
-        problem = simulate(rng, Scenario("", patients), "genes", nulls=genes).problem
-        expression = rng.permutation(problem.tested)[:genes].T
+        problem, _ = next(cohorts(Scenario(772, patients), 1))
+        expression = (rng.choice(problem.tested, genes) + rng.normal(size=(genes, patients))).T
         write_cohort(
             path, cohort_of(np.exp(problem.log_time), problem.event, expression, problem.conditioning.T)
         )
@@ -47,7 +47,7 @@ def main():
     lasso = cond_test("debiased-lasso", paper, *published, repeats=1)
     lasso_on_two = cond_test("debiased-lasso, two threads", paper, *published, threads=2, repeats=1)
     cond_test("calibrated, --test image", paper, test="image")
-    for name, cost, goal in (("calibrated", default, 15), ("debiased-lasso", lasso, 2)):
+    for name, cost, goal in (("calibrated", default, 30), ("debiased-lasso", lasso, 2)):
         show_figure(f"{name}, times faster than the loop", wall_s / cost.wall_s, at_least=goal)
         show_figure(f"{name}, the same in CPU time", cpu_s / cost.cpu_s, at_least=goal)
     show_figure("debiased-lasso, two threads against one", lasso.wall_s / lasso_on_two.wall_s, at_least=1.7)

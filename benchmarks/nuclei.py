@@ -3,12 +3,20 @@
 import re
 import subprocess
 from collections import defaultdict
+from functools import partial
+from itertools import product
+from timeit import repeat
 
 import numpy as np
+from cp_measure.bulk import get_core_measurements, get_multimask_measurements
+from skimage.morphology import disk, erosion, reconstruction
 
 from benchmarks.harness import CACHE, ONE_THREAD, ROOT, data_folder, measure, show_cost, show_figure
+from histomine.nuclei_desc.image_measures import granular_spectrum
+from histomine.nuclei_desc.neighbors import measure_neighbors
 from histomine.nuclei_desc.options import MeasureOptions
-from histomine.nuclei_desc.segmentation import grow_cells
+from histomine.nuclei_desc.segmentation import centroids, grow_cells
+from histomine.nuclei_desc.shapes import measure_shapes
 from histomine.nuclei_desc.tile_measures import absorbed, measure_tile
 from histomine.nuclei_desc.tiles import Tile
 from histomine.nuclei_desc.warm_up import warm_up
@@ -55,8 +63,54 @@ def compare_time(path):
     peer_s = float(measure(*PEER, "segment", *files, repeats=1, environment=PEER_ENVIRONMENT).stdout)
     show_cost(f"nuclei-desc, {path.name}, {len(boxes)} tiles", ours)
     show_figure(f"  CellProfiler, seconds a tile over {len(files)} of them", peer_s)
-    show_figure("  times faster per tile", peer_s * len(boxes) / ours.cpu_s, at_least=15)
+    show_figure("  times faster per tile", peer_s * len(boxes) / ours.cpu_s, at_least=20)
+    show_figure("  the same", peer_s * len(boxes) / ours.cpu_s, at_least=40, aim=True)
     show_figure("  peak MB", ours.peak_mb, at_most=1024)
+
+
+def compare_libraries(path):
+    """The command's time with cp-measure's shapes and neighbours, and scikit-image's reconstruction."""
+    ours = measure("nuclei-desc", path, "-o", FOLDER / "features.parquet", "--threads", 1, "--quiet")
+    boxes = read_slide_features(FOLDER / "features.parquet").header.tiles_level0
+    core, neighbors = get_core_measurements(), get_multimask_measurements()["neighbors"]
+
+    def by_library(nuclei, cells, stains):
+        for labels, name in product((nuclei, cells, cells - nuclei), ("sizeshape", "zernike", "feret")):
+            core[name](labels, None)
+        neighbors(nuclei, nuclei, "Within a specified distance", 5)
+        neighbors(cells, cells, "Adjacent", 1)
+        for stain in stains:
+            eroded = signal = stain[::4, ::4]
+            for _ in range(MeasureOptions().granularity_steps):
+                eroded = erosion(eroded, disk(1))
+                reconstruction(eroded, signal, footprint=disk(1))
+
+    def by_us(nuclei, cells, stains):
+        for labels in (nuclei, cells, cells - nuclei):
+            measure_shapes(labels, MeasureOptions().zernike_degree)
+        measure_neighbors(nuclei, centroids(nuclei), 5)
+        measure_neighbors(cells, centroids(cells), 1)
+        for stain in stains:
+            granular_spectrum(stain, MeasureOptions().granularity_steps)
+
+    extra_s = []
+    with open_slide(path) as slide:
+        for x, y, _, _ in boxes[::PEER_EVERY]:
+            rgb = slide.read(x, y, 500, 500, 0.5)
+            nuclei = _measure(rgb).nuclei
+            given = nuclei, grow_cells(nuclei, 10), list(map(absorbed, unmix(rgb)))
+            theirs, own = (
+                min(repeat(partial(way, *given), number=1, repeat=2)) for way in (by_library, by_us)
+            )
+            extra_s.append(theirs - own)
+    ratio = 1 + np.mean(extra_s) * len(boxes) / ours.wall_s
+    show_figure("nuclei-desc, times faster than with libraries for all measures", ratio, at_least=2)
+
+
+def _measure(rgb):
+    return measure_tile(
+        Tile((0, 0), rgb, np.s_[:, :], np.ones(rgb.shape[:2], bool)), H_AND_E, MeasureOptions()
+    )
 
 
 def compare_threads(path):
@@ -70,7 +124,7 @@ def compare_threads(path):
 def compare_values(path):
     with open_slide(path) as slide:
         rgb = slide.read(1000, 1000, 500, 500, 0.5)
-    found = measure_tile(Tile((0, 0), rgb, np.s_[:, :], np.ones((500, 500), bool)), H_AND_E, MeasureOptions())
+    found = _measure(rgb)
     hematoxylin, eosin = map(absorbed, unmix(rgb))
     cells = grow_cells(found.nuclei, 10)
     labels = {"Nuclei": found.nuclei, "Cells": cells, "Cytoplasm": cells - found.nuclei}
@@ -101,6 +155,7 @@ def main():
     slides = [data_folder() / "crops" / name for name in SLIDES]
     for slide in slides:
         compare_time(slide)
+    compare_libraries(slides[0])
     compare_threads(slides[0])
     compare_values(slides[1])
 

@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 
 from benchmarks.harness import data_folder, show_figure
 from histomine.nuclei_desc.cli import app
-from histomine.shared.command.app import invoke
+from histomine.shared.command.app import run_app
 from histomine.shared.slides.reader import open_slide
 from histomine_schemas.nuclei_objects import read_nuclei_objects
 from histomine_schemas.slide_features import read_slide_features
@@ -37,7 +37,8 @@ def run(rgb, mpp, folder):
     """The features and the centroids, in µm, of an image saved as PNG."""
     image, features, objects = (folder / name for name in ("image.png", "f.parquet", "o.parquet"))
     cv2.imwrite(str(image), rgb[..., ::-1])
-    invoke(app, [str(image), f"--mpp={mpp}", f"--output={features}", f"--objects={objects}", "--quiet"])
+    arguments = [str(image), f"--mpp={mpp}", f"--output={features}", f"--objects={objects}", "--quiet"]
+    assert run_app(app, arguments) == 0
     _, table = read_nuclei_objects(objects)
     return read_slide_features(features).values, np.column_stack([table["x"], table["y"]]) * mpp
 

@@ -82,6 +82,13 @@ def _variant(example: Example, rng: np.random.Generator) -> Plane:
     return np.array([*detector.detector_input(mixed[..., 0], mixed[..., 1]), target, labelled])
 
 
+def _neighbours(planes: Plane, dilation: int) -> Plane:
+    """A view, channels x 3 x 3 x rows x columns, of the neighbours of each pixel. Outside is zero."""
+    padded = np.pad(planes, ((0, 0), (dilation, dilation), (dilation, dilation)))
+    shifted = np.lib.stride_tricks.sliding_window_view(padded, planes.shape)[0]
+    return np.asarray(shifted[::dilation, ::dilation].transpose(2, 0, 1, 3, 4))
+
+
 def gradients(layers: Layers, planes: Plane, target: Plane, weight: Plane) -> Layers:
     """Of the weighted cross-entropy, summed over pixels."""
     states = detector.activations(layers, planes)
@@ -90,10 +97,10 @@ def gradients(layers: Layers, planes: Plane, target: Plane, weight: Plane) -> La
     back = np.outer(layers[-1][0, :-1], error)
     for at in reversed(range(len(DILATIONS))):
         active = back * (states[at + 1] > states[at]).reshape(CHANNELS, -1)
-        inputs = detector.windows(states[at], DILATIONS[at]).reshape(9 * CHANNELS, -1)
+        inputs = _neighbours(states[at], DILATIONS[at]).reshape(9 * CHANNELS, -1)
         found.insert(0, np.column_stack([active @ inputs.T, active.sum(axis=1)]))
         mirrored = layers[at][:, :-1].reshape(CHANNELS, CHANNELS, 9)[..., ::-1].transpose(1, 0, 2)
-        around = detector.windows(active.reshape(planes.shape), DILATIONS[at])
+        around = _neighbours(active.reshape(planes.shape), DILATIONS[at])
         back += mirrored.reshape(CHANNELS, -1) @ around.reshape(9 * CHANNELS, -1)
     return found
 

@@ -131,6 +131,24 @@ def test_granularity_equals_scikit_image_where_there_is_no_background():
     assert granular_spectrum(image.astype(np.float32), 6) == pytest.approx(-100 * np.diff(means) / means[0])
 
 
+def test_granularity_of_noise_with_plateaus_equals_scikit_image():
+    eroded = signal = np.pad(np.random.default_rng(0).integers(0, 5, (30, 41)).clip(0, 3) / 4, 1)
+    signal[::8] = 0  # so that there is no background
+    image, means = np.kron(signal, np.ones((4, 4))).astype(np.float32), [signal.mean()]
+    for _ in range(3):
+        eroded = erosion(eroded, disk(1))
+        means.append(reconstruction(eroded, signal, footprint=disk(1)).mean())
+    assert granular_spectrum(image, 3) == pytest.approx(-100 * np.diff(means) / means[0])
+
+
+def test_tile_intensities_equal_numpys():
+    image = np.random.default_rng(0).random((31, 34), np.float32)
+    found = measure_image(image, "Eosin", MeasureOptions())
+    expected = [*np.percentile(image, [25, 50, 75]), np.median(abs(image - np.median(image)))]
+    names = "LowerQuartile", "Median", "UpperQuartile", "MAD"
+    assert [found[f"Intensity_{name}Intensity_Eosin"] for name in names] == pytest.approx(expected)
+
+
 def test_an_unstained_tile_has_finite_measures():
     found = measure_image(np.zeros((100, 100), np.float32), "Eosin", MeasureOptions())
     assert np.isfinite(list(found.values())).all()

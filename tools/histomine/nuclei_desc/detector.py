@@ -18,7 +18,7 @@ DILATIONS = (1, 2, 4, 2, 1)
 _SURROUNDINGS_PX = (101, 101)
 _LEAST_CONTRAST = 0.06
 _PEAK_FOOTPRINT = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
-_STRIP_ROWS = 8
+_STRIP_PX = 4096
 
 Plane = NDArray[np.float32]
 Layers = list[NDArray[np.float32]]
@@ -28,7 +28,7 @@ Layers = list[NDArray[np.float32]]
 def detector_input(hematoxylin: Plane, eosin: Plane) -> Plane:
     """CHANNELS x rows/2 x columns/2. Both densities are set against their surroundings, which evens out
     the strength of staining; haematoxylin also goes in as it is. Each 2 x 2 block becomes four channels."""
-    stains = [np.log1p(np.float32(np.log(10)) * np.maximum(density, 0)) for density in (hematoxylin, eosin)]
+    stains = [np.log(1 + np.float32(np.log(10)) * np.maximum(density, 0)) for density in (hematoxylin, eosin)]
     local = [stain - cv2.blur(stain, _SURROUNDINGS_PX) for stain in stains]
     contrast = np.sqrt(cv2.blur(local[0] ** 2, _SURROUNDINGS_PX) + np.float32(_LEAST_CONTRAST**2))
     planes = np.array([local[0] / contrast, local[1] / contrast, 3 * stains[0] - 1])
@@ -37,28 +37,39 @@ def detector_input(hematoxylin: Plane, eosin: Plane) -> Plane:
     return blocks.transpose(0, 2, 4, 1, 3).reshape(CHANNELS, rows, columns)
 
 
-def windows(planes: Plane, dilation: int) -> Plane:
-    """A view, channels x 3 x 3 x rows x columns, of the neighbours of each pixel. Outside is zero."""
-    padded = np.pad(planes, ((0, 0), (dilation, dilation), (dilation, dilation)))
-    shifted = np.lib.stride_tricks.sliding_window_view(padded, planes.shape)[0]
-    return np.asarray(shifted[::dilation, ::dilation].transpose(2, 0, 1, 3, 4))
-
-
 def activations(layers: Layers, planes: Plane) -> list[Plane]:
-    """The input, then each layer's output: its input plus its rectified response."""
-    states = [planes]
-    for layer, dilation in zip(layers[:-1], DILATIONS, strict=True):
-        around, state = windows(states[-1], dilation), states[-1].copy()
-        for top in range(0, planes.shape[1], _STRIP_ROWS):  # a strip's copy stays in the CPU's cache
-            strip = around[..., top : top + _STRIP_ROWS, :]
-            response = layer[:, :-1] @ strip.reshape(9 * CHANNELS, -1) + layer[:, -1:]
-            state[:, top : top + _STRIP_ROWS] += np.maximum(response, 0).reshape(CHANNELS, *strip.shape[3:])
-        states.append(state)
-    return states
+    """The input, then each layer's output: its input plus its rectified response. Outside is zero.
+
+    With a frame round the rows laid end to end, each of a pixel's neighbours is a fixed step away.
+    """
+    frame, (_, rows, columns) = max(DILATIONS), planes.shape
+    width = columns + frame
+    framed = np.zeros((len(layers), CHANNELS, rows + 2 * frame + 2, width), planes.dtype)
+    inside = np.s_[..., frame + 1 : frame + 1 + rows, :columns]
+    framed[0][inside] = planes
+    flat, end = framed.reshape(len(layers), CHANNELS, -1), (frame + 1 + rows) * width
+    for depth, (layer, step) in enumerate(zip(layers[:-1], DILATIONS, strict=True)):
+        # One product takes three rows to the sums for the left, middle and right column of each window.
+        by_column = layer[:, :-1].reshape(CHANNELS, CHANNELS, 3, 3).transpose(3, 0, 2, 1)
+        by_column = by_column.reshape(3 * CHANNELS, -1)
+        for start in range((frame + 1) * width, end, _STRIP_PX):  # a strip's copy stays in the CPU's cache
+            stop = min(start + _STRIP_PX, end)
+            lines = [
+                flat[depth, :, start - step + at : stop + step + at]
+                for at in (-step * width, 0, step * width)
+            ]
+            left, middle, right = (by_column @ np.concatenate(lines)).reshape(3, CHANNELS, -1)
+            response = left[:, : -2 * step] + middle[:, step:-step]
+            response += right[:, 2 * step :]
+            response += layer[:, -1:]
+            np.maximum(response, 0, out=response)
+            np.add(flat[depth, :, start:stop], response, out=flat[depth + 1, :, start:stop])
+        framed[depth + 1, ..., columns:] = 0
+    return list(framed[inside])
 
 
 def log_odds(layers: Layers, last_state: Plane) -> Plane:
-    return np.asarray(np.tensordot(layers[-1][0, :-1], last_state, 1) + layers[-1][0, -1])
+    return np.asarray(np.einsum("c,cyx->yx", layers[-1][0, :-1], last_state) + layers[-1][0, -1])
 
 
 @cache

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from histomine.nuclei_desc.detector import Plane
+from histomine.nuclei_desc.hulls import Floats
 from histomine.nuclei_desc.options import MeasureOptions
 from histomine.shared.command.compiled import kernel
 
@@ -21,30 +22,32 @@ _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 @kernel
-def _reconstruct(grown: NDArray[np.float64], ceiling: NDArray[np.float64], width: int) -> None:
-    """Dilate `grown` under `ceiling` until it is stable (Vincent's two scans and a queue).
+def _link_max_tree(falling: NDArray[np.intp], width: int, parents: NDArray[np.intp]) -> None:
+    """Add pixels from the brightest down. Each is the parent of the 4-connected regions that it joins."""
+    roots = np.full(len(falling), -1)
+    for pixel in falling:
+        parents[pixel] = roots[pixel] = pixel
+        column = pixel % width
+        left, right = pixel - 1 if column else -1, pixel + 1 if column < width - 1 else -1
+        for near in (pixel - width, left, right, pixel + width):
+            if 0 <= near < len(roots) and roots[near] >= 0:
+                while roots[near] != near:
+                    roots[near] = roots[roots[near]]
+                    near = roots[near]
+                parents[near] = roots[near] = pixel
 
-    Both are flat images of `width` columns, with a frame of zeros.
-    """
-    queue, waiting = np.empty(len(grown), np.int64), np.zeros(len(grown), np.bool_)
-    first = count = 0
-    for at in range(width, len(grown) - width):
-        grown[at] = min(max(grown[at], grown[at - width], grown[at - 1]), ceiling[at])
-    for at in range(len(grown) - width - 1, width - 1, -1):
-        grown[at] = value = min(max(grown[at], grown[at + width], grown[at + 1]), ceiling[at])
-        if grown[at + 1] < min(value, ceiling[at + 1]) or grown[at + width] < min(value, ceiling[at + width]):
-            queue[count], waiting[at] = at, True
-            count += 1
-    while count:
-        at = queue[first]
-        first, count, waiting[at] = (first + 1) % len(queue), count - 1, False
-        for near in (at - width, at - 1, at + 1, at + width):
-            value = min(grown[at], ceiling[near])
-            if grown[near] < value:
-                grown[near] = value
-                if not waiting[near]:
-                    queue[(first + count) % len(queue)], waiting[near] = near, True
-                    count += 1
+
+@kernel
+def _reconstruct(
+    seeds: Floats, ceiling: Floats, falling: NDArray[np.intp], parents: NDArray[np.intp]
+) -> None:
+    """Dilate each column of `seeds` under `ceiling` until it is stable. One tree serves all columns."""
+    for pixel in falling:
+        for seed in range(seeds.shape[1]):
+            seeds[parents[pixel], seed] = max(seeds[parents[pixel], seed], seeds[pixel, seed])
+    for pixel in falling[::-1]:
+        for seed in range(seeds.shape[1]):
+            seeds[pixel, seed] = min(max(seeds[pixel, seed], seeds[parents[pixel], seed]), ceiling[pixel])
 
 
 def granular_spectrum(image: Plane, steps: int) -> NDArray[np.float64]:
@@ -54,25 +57,31 @@ def granular_spectrum(image: Plane, steps: int) -> NDArray[np.float64]:
     sides = np.array(image.shape) / _THINNING
     zoom = (sides / _THINNING - 1) / (sides - 1)
     background = ndimage.affine_transform(background, np.diag(zoom), 0, pixels.shape, order=1, mode="nearest")
-    eroded = signal = np.maximum(pixels - background, 0)
-    means, ceiling = [signal.mean()], np.pad(signal, 1)
+    eroded = [np.maximum(pixels - background, 0)]
     for _ in range(steps):
-        eroded = cv2.erode(eroded, _CROSS)
-        grown = np.pad(np.asarray(eroded, np.float64), 1)
-        _reconstruct(grown.ravel(), ceiling.ravel(), ceiling.shape[1])
-        means.append(grown[1:-1, 1:-1].mean())
+        eroded.append(cv2.erode(eroded[-1], _CROSS))
+    signal, seeds = eroded[0].ravel(), np.stack(eroded, axis=-1).reshape(-1, steps + 1)
+    falling, parents = np.argsort(-signal), np.empty(len(signal), np.intp)
+    _link_max_tree(falling, pixels.shape[1], parents)
+    _reconstruct(seeds, signal, falling, parents)
+    means = seeds.mean(axis=0)
     return np.asarray(-100 * np.diff(means) / max(means[0], np.finfo(float).eps))
+
+
+def _quartiles(ordered: Plane) -> Floats:
+    below, past = np.divmod(np.arange(1, 4) * (len(ordered) - 1), 4)
+    return np.asarray(ordered[below] + past / 4 * (ordered[below + 1] - ordered[below]))
 
 
 def measure_image(image: Plane, stain: str, options: MeasureOptions) -> dict[str, float]:
     """`image` runs from 0 to 1."""
     ordered = np.sort(image, axis=None)
-    lower, median, upper = np.percentile(ordered, [25, 50, 75])
+    lower, median, upper = _quartiles(ordered)
     intensity = {
         "Total": ordered.sum(dtype=float),
         "Mean": ordered.mean(dtype=float),
         "Std": ordered.std(dtype=float),
-        "MAD": np.median(np.abs(ordered - np.float32(median))),
+        "MAD": _quartiles(np.sort(np.abs(ordered - np.float32(median))))[1],
         "Min": ordered[0],
         "LowerQuartile": lower,
         "Median": median,

@@ -55,24 +55,28 @@ def _edge_scores(stain: Plane, centers: NDArray[np.float64], step_px: float) -> 
 @kernel
 def _best_loops(scores: Plane, stiffness: Plane, radii: NDArray[np.int64]) -> None:
     """Fill `radii` with the path of highest score less bending. Going round twice makes its ends meet."""
-    totals = np.empty((2 * _RAYS + 1, _RADII))
-    came_from = np.empty((2 * _RAYS, _RADII), np.int64)
+    totals, bends = np.full((2 * _RAYS + 1, _RADII + 6), -np.inf), np.empty(_RADII)
+    totals[0, 3:-3] = 0
     for nucleus in range(len(scores)):
+        for radius in range(_RADII):
+            bends[radius] = stiffness[nucleus] * 4 / (radius + 1)
         for turn in range(2 * _RAYS):
+            before, after, own = totals[turn], totals[turn + 1], scores[nucleus, turn % _RAYS]
             for radius in range(_RADII):
-                best, bend = -np.inf, stiffness[nucleus] * 4 / (radius + 1)
-                for before in range(max(radius - 3, 0), min(radius + 4, _RADII)):
-                    total = (totals[turn, before] if turn else 0.0) - bend * (radius - before) ** 2
-                    if total > best:
-                        best, came_from[turn, radius] = total, before
-                totals[turn + 1, radius] = best + scores[nucleus, turn % _RAYS, radius]
-        radius = 0
-        for other in range(_RADII):
-            if totals[-1, other] > totals[-1, radius]:
-                radius = other
+                best = before[radius + 3]
+                for jump in range(1, 4):
+                    beside = max(before[radius + 3 - jump], before[radius + 3 + jump])
+                    best = max(best, beside - bends[radius] * (jump * jump))
+                after[radius + 3] = best + own[radius]
+        radius = totals[-1].argmax() - 3
         for turn in range(2 * _RAYS - 1, _RAYS // 2 - 1, -1):
             radii[nucleus, turn % _RAYS] = radius
-            radius = came_from[turn, radius]
+            best, taken = -np.inf, 0
+            for jump in range(-3, 4):
+                total = totals[turn, radius + 3 + jump] - bends[radius] * (jump * jump)
+                if total > best:
+                    best, taken = total, jump
+            radius += taken
 
 
 def _settle(steps: NDArray[np.int64], fall: Plane) -> NDArray[np.float64]:
@@ -129,16 +133,28 @@ def outline_nuclei(stain: Plane, centers: NDArray[np.float64], mpp: float, least
 
 def grow_cells(nuclei: Labels, reach_px: float) -> Labels:
     """Each pixel within reach goes to the nearest nucleus."""
-    distance, nearest = ndimage.distance_transform_edt(nuclei == 0, return_indices=True)
-    return np.asarray(nuclei[tuple(nearest)] * (distance <= reach_px))
+    rows, columns = ndimage.distance_transform_edt(nuclei == 0, return_distances=False, return_indices=True)
+    down, across = np.indices(nuclei.shape, np.int32, sparse=True)
+    within = (rows - down) ** 2 + (columns - across) ** 2 <= int(reach_px**2)
+    return np.asarray(nuclei.take(rows * nuclei.shape[1] + columns) * within)
+
+
+@kernel
+def _add_positions(labels: Labels, sums: Labels) -> None:
+    for row in range(labels.shape[0]):
+        for column in range(labels.shape[1]):
+            owner = labels[row, column] - 1
+            if owner >= 0:
+                sums[owner, 0] += column
+                sums[owner, 1] += row
+                sums[owner, 2] += 1
 
 
 def centroids(labels: Labels) -> NDArray[np.float64]:
     """Column and row of each object."""
-    pixels = np.flatnonzero(labels)
-    rows, columns = np.divmod(pixels, labels.shape[1])
-    owners = labels.ravel()[pixels] - 1
-    return np.column_stack([np.bincount(owners, at) for at in (columns, rows)]) / np.bincount(owners)[:, None]
+    sums = np.zeros((labels.max(), 3), np.int64)
+    _add_positions(labels, sums)
+    return np.asarray(sums[:, :2] / sums[:, 2:])
 
 
 def outline_pixels(labels: Labels) -> NDArray[np.bool_]:

@@ -88,6 +88,8 @@ class CorrelationGridHeader(TableHeader):
         "feature": Column("text"),
         "gene": Column("text"),
         "r": Column("float"),
+        "robust_r": _EVIDENCE["robust_r"],
+        "robust_q": Column("float", "A close upper bound of it.", optional=True),
     }
 
     kind: Literal["correlation_grid"] = "correlation_grid"

@@ -56,7 +56,7 @@ class ClassResult(Area):
 
     name: str
     patients: int
-    average_precision: float = Field(description="Of the probabilities, with sites pooled.")
+    average_precision: float = Field(description="Of the scores, each taken from its site's median.")
     features: list[SelectedFeature] = Field(description="The leading ones.")
     explanation: Explanation
 

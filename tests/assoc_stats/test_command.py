@@ -73,8 +73,8 @@ def test_the_heat_map_is_kept_when_no_pair_passes(cli, cohort, study, tmp_path):
     cli("assoc-stats", cohort, "-o", tmp_path / "out", "--min-r", 0.99)
     assert not len(table(tmp_path / "out", "correlations")["r"])
     grid = table(tmp_path / "out", "heatmap")
-    assert {"G0", "G1", "G2"} < set(grid["gene"])
-    for feature, gene, r in zip(*grid.values(), strict=True):
+    assert set(grid["gene"][grid["robust_q"] < 0.001]) == {"G0", "G1", "G2"} < set(grid["gene"])
+    for feature, gene, r in zip(grid["feature"], grid["gene"], grid["r"], strict=True):
         assert_allclose(r, np.corrcoef(study[0][:, int(feature[1:3]) - 1], study[1][:, int(gene[1:])])[0, 1])
 
 

@@ -20,7 +20,7 @@ from histomine.assoc_stats.group_tests import compare_groups
 from histomine.assoc_stats.heatmap import leading_grid
 from histomine.assoc_stats.options import Inputs, Options
 from histomine.assoc_stats.pathways import find_pathways, read_image_score
-from histomine.assoc_stats.screen import by_strength, strongest_pairs, survey
+from histomine.assoc_stats.screen import Survey, by_strength, strongest_pairs, survey
 from histomine.assoc_stats.sums import summed_frequencies
 from histomine.assoc_stats.variables import Variables
 from histomine.assoc_stats.wording import closing_lines
@@ -57,6 +57,7 @@ class Pairs(NamedTuple):
     """By falling robust |r|. `feature` and `gene` are row numbers."""
     passing: int
     values: Correlation
+    ranks: Survey
     pooled: Correlation
 
 
@@ -69,7 +70,7 @@ def correlate(
     listed = max(min(values.passing, options.max_pairs), _SEARCHED)
     rows = strongest_pairs({"": (values, listed), "robust_": (ranks, _SEARCHED)}, pooled)
     rows["q"] = confirmed(rows["q"].to_numpy(), rows["robust_q"].to_numpy())
-    return Pairs(by_strength(rows, "robust_r", len(rows)), values.passing, values.correlation, pooled)
+    return Pairs(by_strength(rows, "robust_r", len(rows)), values.passing, values.correlation, ranks, pooled)
 
 
 @dataclass
@@ -105,7 +106,7 @@ class Tester:
         listed = min(pairs.passing, options.max_pairs)
         self._add_pairs("correlations", by_strength(pairs.rows, "r", listed), image, genes)
         self._add_pairs("strongest", pairs.rows[:_STRONGEST], image, genes)
-        self._add_pairs("heatmap", leading_grid(pairs.rows, pairs.values), image, genes)
+        self._add_pairs("heatmap", leading_grid(pairs.rows, pairs.values, pairs.ranks), image, genes)
         if self.sums:
             summed = correlate(self.sums, genes, self.adjustment, options)
             self._add_pairs("sums", summed.rows[:_STRONGEST], self.sums, genes)

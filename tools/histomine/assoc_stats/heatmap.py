@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from histomine.assoc_stats.correlation import Correlation
+from histomine.assoc_stats.screen import Survey
 from histomine.shared.statistics.arrays import Floats, Indices
 
 _FEATURES, _GENES = 20, 32
@@ -25,13 +26,14 @@ def _like_with_like(rows: Floats) -> Indices:
     return np.asarray(order, np.intp)
 
 
-def leading_grid(best_first: pd.DataFrame, correlation: Correlation) -> pd.DataFrame:
+def leading_grid(best_first: pd.DataFrame, values: Correlation, ranks: Survey) -> pd.DataFrame:
     """The best features, their best genes taken in turns, and every correlation between them."""
-    features = _distinct(correlation.features, best_first["feature"].unique())
+    features = _distinct(values.features, best_first["feature"].unique())
     theirs = best_first[best_first["feature"].isin(features)]
     turn = theirs.groupby("feature").cumcount()
     genes = theirs["gene"].iloc[np.argsort(turn.to_numpy(), kind="stable")].unique()[:_GENES]
-    r = correlation.r(genes).T[features]
-    rows, columns = _like_with_like(r), _like_with_like(r.T)
+    r, robust_r = (each.r(genes).T[features] for each in (values, ranks.correlation))
+    rows, columns = _like_with_like(robust_r), _like_with_like(robust_r.T)
+    r, robust_r = (each[np.ix_(rows, columns)].ravel() for each in (r, robust_r))
     grid = pd.MultiIndex.from_product([features[rows], genes[columns]], names=["feature", "gene"])
-    return grid.to_frame(index=False).assign(r=r[np.ix_(rows, columns)].ravel())
+    return grid.to_frame(index=False).assign(r=r, robust_r=robust_r, robust_q=ranks.q(robust_r))

@@ -53,7 +53,7 @@ class Survey:
         return np.asarray(strongest | (at_least < at_most[: strongest.argmax() + 1].min()))
 
     def q(self, r: Floats) -> Floats:
-        """`r` holds the wanted bins whole. For pairs weaker than those kept, q is a close upper bound."""
+        """Exact for the kept pairs when `r` holds the wanted bins whole; otherwise a close upper bound."""
         order = np.argsort(-np.abs(r))
         strength = np.abs(r[order])
         bins = _bin(strength)

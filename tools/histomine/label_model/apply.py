@@ -39,9 +39,11 @@ from histomine_schemas.labels import FrozenLabel, LabelModel
 PERMUTATIONS = 9999
 
 
-def fixed_score_p(scores: Floats, label: Label, adjustment: Adjustment, seed: int) -> float:
+def fixed_score_p(
+    scores: Floats, label: Label, adjustment: Adjustment, permutations: int, seed: int
+) -> float:
     scores, left = adjustment.unit(scores) * np.sqrt(len(label.codes)), adjustment.unit(label.indicators)
-    shuffles = adjustment.shuffles(PERMUTATIONS, np.random.default_rng(seed))
+    shuffles = adjustment.shuffles(permutations, np.random.default_rng(seed))
     null = np.array([np.vdot(scores, left[:, shuffle]) for shuffle in shuffles])
     return Permuted(float(np.vdot(scores, left)), null).p
 
@@ -101,7 +103,7 @@ def _test(
         scores=scores,
         probabilities=values,
         areas=Areas.of(scores, label, adjustment.sites, None, 1),
-        p=fixed_score_p(scores, label, adjustment, seed),
+        p=fixed_score_p(scores, label, adjustment, PERMUTATIONS, seed),
         pooled=Areas.of(scores, label, 0 * adjustment.sites, None, 1).area() if given.sites else None,
         gain=gain,
         training_patients=int(seen.sum()),

@@ -78,9 +78,8 @@ def gain_over_covariates(
     )
 
 
-def average_precisions(label: Label, probabilities: Floats) -> list[float]:
-    pairs = zip(label.members, probabilities[label.scored_codes], strict=True)
-    return [average_precision_score(own, probability) for own, probability in pairs]
+def average_precisions(label: Label, scores: Floats, sites: Indices) -> list[float]:
+    return list(map(average_precision_score, label.members, from_site_medians(scores, sites)))
 
 
 def brier_scores(label: Label, probabilities: Floats) -> tuple[float, float]:

@@ -53,7 +53,9 @@ def label_target(label: Label, adjustment: Adjustment) -> Target:
         return Target(adjustment, residuals)
     # Several classes have several risks: patients are ordered along the main axis of those.
     by_covariates = adjustment.by_site.residuals(indicators) - adjustment.residuals(indicators)
-    return Target(adjustment, residuals, np.linalg.svd(by_covariates, full_matrices=False).Vh[0])
+    risk = np.linalg.svd(by_covariates, full_matrices=False).Vh[0]
+    # Among patients of equal risk, rounding errors would follow the label, and keep it from being permuted.
+    return Target(adjustment, residuals, risk.round(9))
 
 
 def _require_usable_folds(label: Label, sites: Indices, splits: Indices, source: Path) -> None:

@@ -59,7 +59,10 @@ class Validated:
     training_patients: int = 0
 
     def result(self, q: float) -> LabelResult:
-        label, precisions = self.label, figures.average_precisions(self.label, self.probabilities)
+        label, precisions = (
+            self.label,
+            figures.average_precisions(self.label, self.scores, self.adjustment.sites),
+        )
         classes = [
             ClassResult(
                 **dict(self.areas.area(row)),

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable
 
 from histomine.cohort_report.blocks import Section
 from histomine.cohort_report.results import Results
-from histomine.cohort_report.sections import association, conditional, survival
+from histomine.cohort_report.sections import association, conditional, labels, pathways, survival
 
 ANALYSES: tuple[Callable[[Results], Iterable[Section]], ...] = (
     survival.sections,
+    labels.sections,
     association.sections,
+    pathways.sections,
     conditional.sections,
 )

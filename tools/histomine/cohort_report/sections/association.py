@@ -3,80 +3,108 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from pandas import DataFrame
+import pandas as pd
+from pandas import DataFrame, Series
 
 from histomine.cohort_report.blocks import Block, Chart, Fact, Finding, Section, Table, Text
 from histomine.cohort_report.plots import genes as plots
 from histomine.cohort_report.references import BENJAMINI
 from histomine.cohort_report.results import Results
+from histomine.cohort_report.sections.adjusted import beyond, scope
 from histomine.cohort_report.wording import LEVEL, is_significant, p_is
 from histomine.shared.phrases import counted, listing
 from histomine_schemas import assoc
 from histomine_schemas.assoc import AssocSummary, Cca, Comparison, Screen
+from histomine_schemas.parquet import TableHeader
 
 Words = Callable[[str], str]
 
 _PAGE_PAIRS = 5000
 _LOADINGS_SHOWN = 12
 _ROBUST = (
-    "“Robust” p and q also require the result to hold on the feature's ranks, so that a few extreme patients "
-    "cannot produce it. Judge by robust q."
+    "“Robust” figures come from ranks, so that a few extreme patients cannot produce them. Judge by robust q."
 )
+_POOLED = " “Pooled” figures are as a paper would give them: all patients together, adjusted for nothing."
 
 
 def _held(table: DataFrame) -> DataFrame:
     return table[table["robust_q"] < LEVEL]
 
 
+def _r_words(pairs: DataFrame) -> "Series[str]":
+    """Of the ranks, which the verdict rests on. Release 0.1.0 wrote only Pearson's."""
+    return (
+        pairs["robust_r"].map("rank r = {:.2f}".format)
+        if "robust_r" in pairs
+        else pairs["r"].map("r = {:.2f}".format)
+    )
+
+
 def _pair_words(pairs: DataFrame, words: Words) -> str:
     best = pairs.iloc[0]
-    return f"{words(best['feature'])} with {best['gene']}, r = {best['r']:.2f}, {p_is(best['robust_q'], 'q')}"
+    return (
+        f"{words(best['feature'])} with {best['gene']}, {_r_words(pairs[:1]).iloc[0]}, "
+        f"{p_is(best['robust_q'], 'q')}"
+    )
 
 
 def _gene_finding(
-    screen: Screen, listed: DataFrame, strongest: DataFrame, cca: Cca | None, words: Words
+    summary: AssocSummary, screen: Screen, listed: DataFrame, strongest: DataFrame, words: Words
 ) -> Finding:
+    cca, subject = summary.cca, "gene expression" + beyond(summary.covariates)
     overall = f" Overall (CCA): {p_is(cca.p)}." if cca else ""
-    if strong := len(held := _held(listed)):
-        passing = f"{'At least ' * (screen.listed < screen.passing)}{counted(strong, 'significant pair')}"
-        evidence = f"{passing} with |r| ≥ {screen.min_r:g}; the strongest is {_pair_words(held, words)}."
-        return Finding("Image features track gene expression.", evidence + overall, significant=True)
+    within = " within sites" * bool(summary.site)
     if len(held := _held(strongest)):
-        evidence = (
-            f"No significant pair reaches |r| = {screen.min_r:g}; the best is {_pair_words(held, words)}."
+        strong = _held(listed)
+        count = f"{'At least ' * (screen.listed < screen.passing)}{counted(len(strong), 'significant pair')}"
+        evidence = f"{count if len(strong) else 'No significant pair'} with |r| ≥ {screen.min_r:g}{within}; "
+        evidence += f"the best is {_pair_words(held, words)}.{overall}"
+        is_strong = (strong.get("robust_r", strong["r"]).abs() >= screen.min_r).any()
+        return Finding(
+            f"Image features {'weakly ' * (not is_strong)}track {subject}.", evidence, significant=True
         )
-        return Finding("Image features track gene expression weakly.", evidence + overall, significant=True)
-    evidence = f"None of {counted(screen.features * screen.genes, 'pair')} has robust q < 0.05.{overall}"
+    evidence = (
+        f"None of {counted(screen.features * screen.genes, 'pair')} has robust q < 0.05{within}.{overall}"
+    )
     if cca and is_significant(cca.p):
         return Finding(
-            "Images and genes are related overall, but in no single pair.", evidence, significant=True
+            f"Image features track {subject} overall, but in no single pair.", evidence, significant=True
         )
-    return Finding("No evidence that image features track gene expression.", evidence, significant=False)
+    return Finding(f"No evidence that image features track {subject}.", evidence, significant=False)
 
 
-def _group_finding(comparisons: list[Comparison], tests: DataFrame) -> Finding:
-    held = _held(tests)["variable"]
-    counts = {each.variable: int(np.sum(held == each.variable)) for each in comparisons}
+def _group_finding(summary: AssocSummary, tests: DataFrame) -> Finding:
+    held, ending = _held(tests)["variable"], beyond(summary.covariates)
+    if not set(summary.covariates).isdisjoint(tests["variable"]):
+        ending = " beyond the other covariates" * (
+            len(summary.covariates) > 1 or tests["variable"].nunique() > 1
+        )
+    counts = {name: int(np.sum(held == name)) for name in tests["variable"].unique()}
     differing, alike = ([name for name in counts if bool(counts[name]) == side] for side in (True, False))
     if not differing:
-        claim = f"No evidence that image features differ by {listing(alike, 4, 'or')}."
-        return Finding(claim, f"None of {counted(len(tests['p']), 't-test')} has robust q < 0.05.", False)
+        claim = f"No evidence that image features differ by {listing(alike, 4, 'or')}{ending}."
+        return Finding(claim, f"None of {counted(len(tests), 't-test')} has robust q < 0.05.", False)
     evidence = (
         listing(f"{counted(counts[name], 'feature')} for {name}" for name in differing) + " at q < 0.05"
     )
     evidence += f"; none for {listing(alike, 4, 'or')}." if alike else "."
-    return Finding(f"Image features differ by {listing(differing, 4)}.", evidence, significant=True)
+    return Finding(f"Image features differ by {listing(differing, 4)}{ending}.", evidence, significant=True)
 
 
-def _heat_map(grid: DataFrame, marked: set[tuple[str, str]], words: Words) -> Chart:
+def _heat_map(grid: DataFrame, held: DataFrame, words: Words) -> Chart:
+    if "robust_r" in grid:
+        what, r = "Rank correlations", grid["robust_r"]
+    else:  # as release 0.1.0 wrote it
+        what, r = "Correlations", grid["r"]
+        grid = grid.merge(held[["feature", "gene", "robust_q"]], how="left")
     features, genes = (list(dict.fromkeys(grid[name])) for name in ("feature", "gene"))
-    flags = np.array([[(feature, gene) in marked for gene in genes] for feature in features])
-    marks = "Dots mark listed pairs with robust q < 0.05." if flags.any() else "None of these is significant."
+    flags = (grid["robust_q"] < LEVEL).to_numpy().reshape(len(features), len(genes))
+    marks = "Dots mark robust q < 0.05." if flags.any() else "None of these is significant."
     return Chart(
         "heat-map",
         "Image features against genes",
-        f"The features and genes of the pairs with the best evidence. {marks}",
-        plots.heat_map(grid["r"].to_numpy().reshape(flags.shape), flags, list(map(words, features)), genes),
+        f"{what} of the features and genes that have the best evidence. {marks}",
+        plots.heat_map(r.to_numpy().reshape(flags.shape), flags, list(map(words, features)), genes),
     )
 
 
@@ -86,13 +114,14 @@ def _cca_blocks(cca: Cca, loadings: DataFrame, words: Words) -> Iterator[Block]:
         rows = loadings[(loadings["block"] == block) & (loadings["dimension"] == 1)]
         top = rows.loc[rows["loading"].abs().nlargest(_LOADINGS_SHOWN).index]
         blocks[title] = list(map(words, top["variable"])), top["loading"].to_numpy()
+    pooled = f"; pooled, {p_is(cca.pooled_p)}" if cca.pooled_r not in (None, cca.dimensions[0].r) else ""
     verdict = "" if is_significant(cca.p) else " That is not significant, so these loadings may be noise."
     yield Chart(
         "cca-loadings",
         "The first canonical dimension",
         f"The variables that follow it most closely. Its apparent correlation is {cca.dimensions[0].r:.2f}, "
         f"between the leading principal components of the features and of {counted(cca.genes, 'gene')}. "
-        f"Wilks' test, by permutation: {p_is(cca.p)}.{verdict}",
+        f"Wilks' test, by permutation: {p_is(cca.p)}{pooled}.{verdict}",
         plots.loadings(blocks),
     )
     yield Table(
@@ -106,7 +135,7 @@ def _cca_blocks(cca: Cca, loadings: DataFrame, words: Words) -> Iterator[Block]:
 
 
 def _group_blocks(comparisons: list[Comparison], tests: DataFrame) -> Iterator[Block]:
-    held = _held(tests)["variable"]
+    held, confounded = _held(tests)["variable"], set(tests["variable"][tests["status"] == "confounded"])
     yield Table(
         "clinical-groups",
         "Clinical groups",
@@ -119,7 +148,12 @@ def _group_blocks(comparisons: list[Comparison], tests: DataFrame) -> Iterator[B
                 listing(f"{value or 'missing'} ({many:,})" for value, many in each.left_out.items())
                 for each in comparisons
             ],
-            "features_that_differ": [int(np.sum(held == each.variable)) for each in comparisons],
+            "features_that_differ": [
+                "decided by site or covariates"
+                if each.variable in confounded
+                else f"{np.sum(held == each.variable):,}"
+                for each in comparisons
+            ],
         },
     )
     ordered = tests.sort_values("robust_p", kind="stable")
@@ -128,7 +162,7 @@ def _group_blocks(comparisons: list[Comparison], tests: DataFrame) -> Iterator[B
     )
 
 
-def _describe(section: Section, summary: AssocSummary) -> None:
+def _describe(section: Section, summary: AssocSummary, ranks_alone: bool) -> None:
     if summary.comparisons:
         columns = listing((each.variable for each in summary.comparisons), 50)
         section.describe(f"Features were compared between groups of {columns} by Welch's t-test.")
@@ -136,11 +170,18 @@ def _describe(section: Section, summary: AssocSummary) -> None:
         sums = " and summed frequencies of mutually correlated codewords" * bool(summary.sums)
         section.describe(f"Features{sums} were tested against each gene by Pearson correlation.")
     if summary.comparisons or summary.screen:
+        repeated = "on the feature's ranks (ties broken at random) and the larger p was taken"
+        if ranks_alone:
+            repeated = (
+                "on normal scores (the features' ties broken at random), and findings rest on that test"
+            )
         section.describe(
-            "Each such test was repeated on the feature's ranks (ties broken at random) and the larger p was "
-            "taken; false discovery rates (q) were computed over all tests made.",
+            f"Each such test was repeated {repeated}; false discovery rates (q) were computed over all "
+            "tests made.",
             BENJAMINI,
         )
+        if adjusted := scope(summary):
+            section.describe(f"All tests of association were made {adjusted}, by least-squares adjustment.")
     if cca := summary.cca:
         section.describe(
             f"Canonical correlation between {cca.image_components} principal components of the features and "
@@ -155,27 +196,32 @@ def sections(results: Results) -> Iterator[Section]:
         return
     section = Section("association", "Genes and groups" if summary.screen else "Clinical groups")
     section.notes += summary.notes
-    _describe(section, summary)
+    section.exclusions["tests of association"] = summary.exclusions
+    _describe(section, summary, ranks_alone="site" in summary.parameters)
+
+    def read(name: str, header: type[TableHeader]) -> DataFrame | None:
+        """Pooled figures are left out where they only repeat the others."""
+        table = folder.table(f"{name}.parquet", header)
+        return table if table is None or scope(summary) else table.filter(regex="^(?!pooled_)")
+
     listed, strongest, sums, signature = (
-        folder.table(f"{name}.parquet", assoc.CorrelationsHeader)
-        for name in ("correlations", "strongest", "sums", "signature")
+        read(name, assoc.CorrelationsHeader) for name in ("correlations", "strongest", "sums", "signature")
     )
     if (screen := summary.screen) and listed is not None and strongest is not None:
-        section.findings.append(_gene_finding(screen, listed, strongest, summary.cca, words))
-        pairs = {
-            (feature, gene): r
-            for table in (listed, strongest)
-            for feature, gene, r in _held(table)[["feature", "gene", "r"]].to_numpy()
-        }
+        section.findings.append(_gene_finding(summary, screen, listed, strongest, words))
+        held = pd.concat([_held(strongest), _held(listed[:_PAGE_PAIRS])]).drop_duplicates(["feature", "gene"])
         section.facts += [
-            Fact(feature, "Genes", f"{gene}, r = {r:.2f}") for (feature, gene), r in pairs.items()
+            Fact(feature, "Genes", f"{gene}, {r}")
+            for feature, gene, r in zip(held["feature"], held["gene"], _r_words(held), strict=True)
         ]
         all_tests = f"q counts all {counted(screen.features * screen.genes, 'test')}."
         rule = f"Pairs with |r| ≥ {screen.min_r:g} and p < {screen.max_p:g}"
         uncorrected = f"The uncorrected rule of Popovici et al. {all_tests}"
+        if scope(summary):
+            uncorrected += f" Pooled, {counted(screen.pooled_passing or 0, 'pair')} would pass."
         grid = folder.table("heatmap.parquet", assoc.CorrelationGridHeader)
         section.add(
-            None if grid is None else _heat_map(grid, set(pairs), words),
+            None if grid is None else _heat_map(grid, held, words),
             Table("best-pairs", "The feature-gene pairs with the best evidence", all_tests, strongest),
             Table("correlations", rule, uncorrected, listed, _PAGE_PAIRS, folded=True),
         )
@@ -192,17 +238,24 @@ def sections(results: Results) -> Iterator[Section]:
         if len(held := _held(signature)):
             evidence = f"{counted(len(held), 'feature')} at q < 0.05; the best is {_pair_words(held, words)}."
             section.findings.append(
-                Finding("Image features track the signature.", evidence, significant=True)
+                Finding(
+                    f"Image features track the signature{beyond(summary.covariates)}.",
+                    evidence,
+                    significant=True,
+                )
             )
     if summary.cca and (loadings := folder.table("cca_loadings.parquet", assoc.LoadingsHeader)) is not None:
         section.add(*_cca_blocks(summary.cca, loadings, words))
-    if (tests := folder.table("ttests.parquet", assoc.GroupTestsHeader)) is not None:
-        section.findings.append(_group_finding(summary.comparisons, tests))
+    if (tests := read("ttests", assoc.GroupTestsHeader)) is not None:
+        if len(made := tests[tests["status"] != "confounded"]):
+            section.findings.append(_group_finding(summary, made))
         section.add(*_group_blocks(summary.comparisons, tests))
         section.facts += [
             Fact(feature, "Clinical groups", variable)
             for feature, variable in _held(tests)[["feature", "variable"]].to_numpy()
         ]
     if section.blocks:
-        section.blocks.insert(0, Text(_ROBUST))
+        section.blocks.insert(
+            0, Text(_ROBUST + f" Patients are compared {scope(summary)}.{_POOLED}" * bool(scope(summary)))
+        )
     yield section

@@ -12,14 +12,14 @@ threads.limit(1)
 import numpy as np  # noqa: E402
 
 from calibration.conditional_cohorts import KIND, Scenario, cohorts  # noqa: E402
-from calibration.real_blocks import CANCERS, lung, tcga  # noqa: E402
+from calibration.real_blocks import CANCERS, joined, lung, named_parts, tcga  # noqa: E402
 from histomine.cond_test.calibrated import calibrated  # noqa: E402
 from histomine.cond_test.debiased_lasso import debiased_lasso  # noqa: E402
 from histomine.cond_test.options import LassoOptions  # noqa: E402
 from histomine.cond_test.problem import Problem  # noqa: E402
 from histomine.cond_test.spectrum import Spectrum  # noqa: E402
 from histomine.shared.statistics.adjustment import Adjustment  # noqa: E402
-from histomine.shared.statistics.arrays import members, standardise  # noqa: E402
+from histomine.shared.statistics.arrays import members  # noqa: E402
 from histomine.shared.statistics.multiple_testing import q_values  # noqa: E402
 
 COHORTS = {65: 600, 150: 500, 316: 400, 1000: 200}
@@ -46,6 +46,10 @@ AWKWARD = [
     Scenario("RNA", 316, 20, strong=True, note="strong confounding"),
     Scenario("RNA", 150, 5, strong=True, note="strong confounding"),
     Scenario("RNA", 150, 1),
+    Scenario("embeddings", 316, "soft shares"),
+    Scenario(("embeddings", "lung features"), 316, "pooled"),
+    Scenario(("embeddings", 772), 316, "pooled"),
+    Scenario(("embeddings", 772), 316, "last block"),
     Scenario(772, 316, "main axes"),
     Scenario(8, 316, 5),
     Scenario(5000, 150, "all"),
@@ -95,14 +99,13 @@ def measure(scenario, count=None):
 def shuffled_within_hospitals(cancer, test, count=SHUFFLES):
     """The levels of the three tests for real variables, given the other real block, with real outcomes."""
     (clinical, blocks), rng = tcga(cancer), np.random.default_rng(0)
-    tested, given = (
-        standardise(blocks[name]) for name in ("RNA", "embeddings")[:: 1 if test == "genes" else -1]
-    )
+    names = ("RNA", "embeddings")[:: 1 if test == "genes" else -1]
+    (tested, _), (given, parts) = (joined(named_parts(name, blocks[name])) for name in names)
     tested = tested[np.sum(tested != np.median(tested, axis=1, keepdims=True), axis=1) >= 5]
     sites = np.unique([patient[5:7] for patient in clinical.index], return_inverse=True)[1]
     log_time, event = np.log(clinical.os_months.to_numpy()), clinical.os_event.to_numpy() == 1
-    real = Problem(log_time, event, tested, given[given.any(axis=1)], Adjustment(sites, given[:0]))
-    spectrum, order, levels = Spectrum(real.conditioning, real.adjustment.basis), np.arange(len(sites)), []
+    real = Problem(log_time, event, tested, given, parts, Adjustment(sites, given[:0]))
+    spectrum, order, levels = Spectrum(given, parts, real.adjustment.basis), np.arange(len(sites)), []
     for _ in range(count):
         for site in members(sites):
             order[site] = rng.permutation(site)
@@ -162,7 +165,10 @@ def _mean(rows):
 def main():
     lung("imaging_features")  # missing data should stop the run at its start
     shuffles = [(cancer, test) for cancer in CANCERS for test in ("genes", "image")]
-    labels = [(each.block, each.patients, each.drivers, each.note) for each in GRID + AWKWARD]
+    labels = [
+        (str(each.block).replace("'", "").strip("()"), each.patients, each.drivers, each.note)
+        for each in GRID + AWKWARD
+    ]
     with ProcessPoolExecutor(threads.available_cpus()) as pool:
         simulated = _table(
             ("Block", "Patients", "Drivers", "Besides"), labels, pool.map(measure, GRID + AWKWARD)

@@ -15,14 +15,16 @@ KINDS = {"true": 4, "hard": 20, "mixed": 20, "axes": 10, "unrelated": 26}
 """How many tested variables there are of each kind, in order."""
 KIND = np.repeat(list(KINDS), list(KINDS.values()))
 OUTCOMES_PER_BLOCK = 25
+PARTS = {"soft shares": 1, "pooled": 2, "last block": 3}
+"""Of a conditioning block that starts with `embeddings`."""
 
 
 @dataclass(frozen=True)
 class Scenario:
-    block: str | int = 772
+    block: str | int | tuple = 772
     patients: int = 316
     drivers: int | str = 5
-    """How many conditioning variables are behind the prognosis; or `all`; or `main axes`."""
+    """How many conditioning variables are behind the prognosis; or `all`, `main axes` or a key of PARTS."""
     censored: float = 0.65
     weibull: bool = False
     dependent_censoring: bool = False
@@ -81,7 +83,9 @@ def _follow_up(rng, scenario, log_time, shift):
 def _with_outcome(rng, scenario, problem, axes):
     conditioning, patients = problem.conditioning, scenario.patients
     drivers = {"all": conditioning, "main axes": axes[:2]}.get(scenario.drivers)
-    if drivers is None:
+    if scenario.drivers in PARTS:
+        drivers = conditioning[problem.blocks == PARTS[scenario.drivers]]
+    elif drivers is None:
         drivers = conditioning[rng.choice(len(conditioning), scenario.drivers, replace=False)]
     prognosis = standardise(rng.choice([-1, 1], len(drivers)) @ drivers)
     clinical = problem.adjustment.terms.sum(axis=0)
@@ -103,11 +107,11 @@ def cohorts(scenario, count):
     rng, patients = np.random.default_rng(zlib.crc32(repr(scenario).encode())), scenario.patients
     for number in range(count):
         if number % OUTCOMES_PER_BLOCK == 0:
-            conditioning = draw_block(rng, scenario.block, patients)
+            conditioning, parts = draw_block(rng, scenario.block, patients)
             covariates = standardise(rng.normal(size=(int(scenario.dependent_censoring), patients)))
             sites = np.unique((scenario.sites * rng.random(patients) ** 3).astype(int), return_inverse=True)[
                 1
             ]
-            blocks = Problem(None, None, None, conditioning, Adjustment(sites, covariates))
-            spectrum = Spectrum(conditioning, blocks.adjustment.basis)
+            blocks = Problem(None, None, None, conditioning, parts, Adjustment(sites, covariates))
+            spectrum = Spectrum(conditioning, parts, blocks.adjustment.basis)
         yield _with_outcome(rng, scenario, blocks, spectrum.main_axes), spectrum

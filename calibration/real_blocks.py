@@ -67,17 +67,32 @@ def _simulated(rng, count, patients):
     return 0.25 * rng.normal(size=(count, 6)) @ rng.normal(size=(6, patients)) + noise
 
 
-def draw_block(rng, name, patients):
-    """`name` is `lung features`, `RNA`, `embeddings`, or the number of variables to simulate.
-
-    Real patients come from one cancer or, when no cancer has enough, from all four.
-    """
+def _draw(rng, name, patients):
     if isinstance(name, int):
-        return standardise(_simulated(rng, name, patients))
+        return [_simulated(rng, name, patients)]
     if name == "lung features":
         block = lung("imaging_features")
     else:
         block = tcga(str(rng.choice(CANCERS)))[1][name]
         block = block if block.shape[1] >= patients else tcga(*CANCERS)[1][name]
-    block = standardise(block[:, rng.choice(block.shape[1], patients, replace=False)])
-    return block[block.any(axis=1)]
+    return named_parts(name, block[:, rng.choice(block.shape[1], patients, replace=False)])
+
+
+def named_parts(name, block):
+    return np.split(block, [CODEWORDS, 2 * CODEWORDS]) if name == "embeddings" else [block]
+
+
+def joined(parts):
+    """The standardised variables that vary, and the number of each one's part."""
+    rows = standardise(np.vstack(parts))
+    varies = rows.any(axis=1)
+    return rows[varies], np.repeat(range(len(parts)), list(map(len, parts)))[varies]
+
+
+def draw_block(rng, names, patients):
+    """A name is `lung features`, `RNA`, `embeddings`, or a number of variables to simulate; or give a tuple.
+
+    Real patients come from one cancer or, when no cancer has enough, from all four.
+    """
+    names = names if isinstance(names, tuple) else (names,)
+    return joined([part for name in names for part in _draw(rng, name, patients)])

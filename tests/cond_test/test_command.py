@@ -37,6 +37,18 @@ def test_a_gene_that_follows_a_diffuse_prognosis_passes_only_the_narrower_test(r
     assert "narrower question" in said
 
 
+def test_a_prognosis_in_one_feature_block_is_not_credited_to_the_genes_that_follow_it(run):
+    rng = np.random.default_rng(0)
+    narrow, wide = rng.normal(size=(500, 200)) @ rng.normal(size=(200, 900)), rng.normal(size=(500, 900))
+    prognosis = wide.sum(axis=1) / 30
+    genes = prognosis[:, None] + rng.normal(size=(500, 20))
+    time = np.exp(prognosis + 0.5 * rng.normal(size=500))
+    cohort = cohort_of(time, np.ones(500, bool), genes, np.hstack([narrow, wide]))
+    assert (run(cohort)[1].q < 0.05).sum() > 15
+    apart = replace(cohort, block_by_feature={name: "ab"[name >= "z00900"] for name in cohort.image.names})
+    assert (run(apart)[1].q > 0.05).all()
+
+
 def test_a_variable_is_judged_alike_alone_and_in_a_group(run):
     time, event, genes, image = planted()
     genes[:, 10:] += genes[:, [1]]

@@ -62,7 +62,9 @@ def small_model(count, picks):
     """A block with one main axis; and the projection and the kernel of what is left, as whole matrices."""
     rng = np.random.default_rng(count)
     conditioning = normal_scores(rng.normal(size=(count, 40)) + rng.normal(size=40))
-    spectrum = Spectrum(conditioning, span(np.vstack([np.ones(40), rng.normal(size=40)])))
+    spectrum = Spectrum(
+        conditioning, np.arange(count) % 2, span(np.vstack([np.ones(40), rng.normal(size=40)]))
+    )
     left = without(conditioning, spectrum.removed)
     projection = without(np.eye(40), span(np.vstack([spectrum.removed, conditioning[picks]])))
     kernel = left.T @ left * spectrum.dimensions / np.sum(left**2)
@@ -95,7 +97,7 @@ def test_with_chosen_predictors_the_two_variances_are_those_of_the_whole_matrice
 def test_with_few_conditioning_variables_the_moment_test_is_their_partial_correlation():
     rng = np.random.default_rng(0)
     conditioning, (x, y) = normal_scores(rng.normal(size=(3, 60))), rng.normal(size=(2, 60))
-    model = MixedModel(Spectrum(conditioning, span(np.ones((1, 60)))), [])
+    model = MixedModel(Spectrum(conditioning, np.zeros(3, int), span(np.ones((1, 60)))), [])
     design = np.column_stack([np.ones(60), *conditioning])
     expected = stats.pearsonr(*(each - design @ np.linalg.lstsq(design, each)[0] for each in (x, y)))
     assert moment_weights(model, x[None], y) @ y == pytest.approx(expected.statistic)

@@ -16,7 +16,7 @@ from histomine.shared.statistics.ranks import normal_scores
 def calibrated(problem: Problem, spectrum: Spectrum | None = None) -> Findings:
     """A `spectrum` serves every problem with the same conditioning block, covariates and sites."""
     fixed = problem.adjustment.basis
-    spectrum = spectrum or Spectrum(problem.conditioning, fixed)
+    spectrum = spectrum or Spectrum(problem.conditioning, problem.blocks, fixed)
     outcome, picks = choose_predictors(problem, spectrum)
     model, effects = MixedModel(spectrum, picks), Effects(problem, outcome)
     removed = np.vstack([spectrum.removed, spectrum.rotate_back(model.chosen)])

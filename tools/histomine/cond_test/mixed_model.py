@@ -6,7 +6,7 @@ In the spectrum's coordinates the covariance is nearly diagonal, so matrix produ
 import numpy as np
 
 from histomine.cond_test.spectrum import Spectrum
-from histomine.shared.statistics.arrays import NEGLIGIBLE, Floats, span, without
+from histomine.shared.statistics.arrays import NEGLIGIBLE, Floats, in_pieces, span, without
 
 _RATIOS = np.concatenate([[0], np.geomspace(0.03, 1e5, 40)])
 """Of the mixture's variance to the noise's."""
@@ -18,12 +18,13 @@ class MixedModel:
     def __init__(self, spectrum: Spectrum, picks: list[int]) -> None:
         self.spectrum, self.chosen = spectrum, span(spectrum.rotated[picks])
         self.dimensions = spectrum.dimensions - len(self.chosen)
-        # The diagonals of P and of P D P, for that projection P and the eigenvalues D.
-        taken = np.vecdot(self.chosen.T, self.chosen.T)
-        between = self.chosen * spectrum.eigenvalues @ self.chosen.T
-        mixture = spectrum.eigenvalues * (1 - 2 * taken) + np.vecdot(self.chosen.T @ between, self.chosen.T)
-        self.room = np.maximum(spectrum.room - taken, NEGLIGIBLE)
-        self.d = np.where(mixture > NEGLIGIBLE, mixture, 0) / self.room
+        self.room = np.maximum(spectrum.room - np.vecdot(self.chosen.T, self.chosen.T), NEGLIGIBLE)
+
+        def mixtures(rows: slice) -> Floats:
+            return spectrum.in_block[:, rows] @ without(spectrum.rotated[rows], self.chosen) ** 2
+
+        self.d_by_block = np.sum(in_pieces(mixtures, len(spectrum.rotated), 1024), axis=0) / self.room
+        self.d = self.d_by_block.sum(axis=0)
         self._precisions = 1 / (1 + np.outer(_RATIOS, self.d))
         self._log_determinants = -np.log(self._precisions) @ self.room
 

@@ -48,6 +48,7 @@ def _unit_sd(rows: Floats) -> Floats:
 class _Variables:
     rows: Floats
     names: list[str]
+    columns: Indices
 
 
 def _variables(block: Block, most: int | None = None) -> _Variables:
@@ -59,7 +60,7 @@ def _variables(block: Block, most: int | None = None) -> _Variables:
         columns = columns[np.sort(np.argsort(-variance[columns].astype(np.float32), kind="stable")[:most])]
     rows = np.empty((len(columns), len(block.values)))
     in_pieces(lambda at: np.copyto(rows[at], _unit_sd(block.values[:, columns[at]].T)), len(columns))
-    return _Variables(rows, [block.names[column] for column in columns])
+    return _Variables(rows, [block.names[column] for column in columns], columns)
 
 
 def _status(tested: Floats, conditioning: Floats, fixed: Floats) -> list[str]:
@@ -109,6 +110,9 @@ def prepare(cohort: Cohort, options: ConditionalOptions, source: Path) -> Prepar
     tested, given = (genes, image) if options.test == "genes" else (image, genes)
     varies, terms = np.asarray(given.rows.any(axis=1)), standardise(adjustment.terms)
     conditioning, adjustment = given.rows[varies], replace(adjustment, terms=terms)
+    blocks = np.zeros(given.columns.max() + 1, np.intp)
+    for number, columns in enumerate(cohort.image_blocks.values() if given is image else ()):
+        blocks[columns] = number
     fixed = adjustment.basis
     pieces = in_pieces(lambda at: _status(tested.rows[at], conditioning, fixed), len(tested.rows))
     status = list(chain.from_iterable(pieces))
@@ -116,7 +120,12 @@ def prepare(cohort: Cohort, options: ConditionalOptions, source: Path) -> Prepar
         raise InputError(source, "every variable to test is nearly constant or collinear", "check the tables")
     return Prepared(
         Problem(
-            np.log(outcome.time), outcome.event, tested.rows[np.equal(status, "ok")], conditioning, adjustment
+            np.log(outcome.time),
+            outcome.event,
+            tested.rows[np.equal(status, "ok")],
+            conditioning,
+            blocks[given.columns[varies]],
+            adjustment,
         ),
         dict(zip(tested.names, status, strict=True)),
         list(compress(given.names, varies)),

@@ -6,17 +6,19 @@ import numpy as np
 from scipy.special import stdtr
 
 from histomine.shared.statistics.adjustment import Adjustment
-from histomine.shared.statistics.arrays import Flags, Floats
+from histomine.shared.statistics.arrays import Flags, Floats, Indices
 
 
 @dataclass(frozen=True)
 class Problem:
-    """The blocks are variables x patients, with mean 0 and standard deviation 1."""
+    """`tested` and `conditioning` are variables x patients, with mean 0 and standard deviation 1."""
 
     log_time: Floats
     event: Flags
     tested: Floats
     conditioning: Floats
+    blocks: Indices
+    """The feature block of each conditioning variable."""
     adjustment: Adjustment
     """Its sites are numbered from 0 without gaps."""
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from histomine.shared.statistics.arrays import NEGLIGIBLE, Floats, in_pieces, standardise, without
+from histomine.shared.statistics.arrays import NEGLIGIBLE, Floats, Indices, in_pieces, standardise, without
 from histomine.shared.statistics.ranks import normal_scores
 
 _MAIN_AXIS = 4
@@ -21,11 +21,13 @@ def _with_normal_scores(conditioning: Floats) -> tuple[Floats, list[int]]:
 class Spectrum:
     """Coordinates for what `fixed` (orthonormal rows) and the main axes leave of a variable.
 
-    Noise has variance `room` in each, and a random mixture of the block's variables has `eigenvalues`.
+    Noise has variance `room` in each. `rotated` holds the block's own variables, scaled so that a random
+    mixture of them has variance 1 on average.
     """
 
-    def __init__(self, conditioning: Floats, fixed: Floats) -> None:
+    def __init__(self, conditioning: Floats, blocks: Indices, fixed: Floats) -> None:
         self.variables, self.sources = _with_normal_scores(conditioning)
+        self.in_block = (np.unique(blocks)[:, None] == blocks[self.sources]).astype(float)
         left = without(self.variables, fixed)
         free = fixed.shape[1] - len(fixed)
         wide = len(left) >= free
@@ -41,10 +43,9 @@ class Spectrum:
         self._outside = fixed.shape[1] if len(values) < free else 0
         share = (free - len(values)) / fixed.shape[1]
         self.room = np.concatenate([np.ones(len(self._basis)), np.full(self._outside, share)])
-        minor = values[main:]
-        self.eigenvalues = np.pad(minor * (self.dimensions / (minor.sum() or 1)), (0, self._outside))
         self.rotated = np.zeros((len(left), len(self.room)))
-        np.matmul(left, self._basis.T, out=self.rotated[:, : len(minor)])
+        scale = np.sqrt(self.dimensions / (values[main:].sum() or 1))
+        np.matmul(left, scale * self._basis.T, out=self.rotated[:, : len(self._basis)])
 
     def rotate(self, rows: Floats) -> Floats:
         inside: Floats = rows @ self._basis.T

@@ -17,7 +17,7 @@ from histomine.cohort_report.sections.spread import site_spreads
 from histomine.cohort_report.slide_set import SlideSet
 from histomine.cohort_report.wording import STATISTICS
 from histomine.shared.palette import codeword_colours
-from histomine.shared.phrases import counted, listing
+from histomine.shared.phrases import counted
 from histomine_schemas.codewords import parse_feature
 
 Examples = Sequence[Sequence[Sequence[Example]]]
@@ -79,10 +79,11 @@ def _summary(slides: SlideSet, book: int, row: int, share: float, examples: Sequ
     parts = [] if np.isnan(share) else [f"{share:.1%} of the tissue"]
     parts += [f"on {np.count_nonzero(counts):,} of {counted(len(counts), 'slide')}"] if counts else []
     text = f"{', '.join(parts)}." if parts else ""
-    if examples and (prep := slides.records[examples[0].slide].prep):
-        window_um = examples[0].frame.width * (1 - 2 * examples[0].margin) * prep.mpp_level0
-        scales = listing((f"{mpp:.2g}" for mpp in sorted(each.mpp for each in examples)), 3, "or")
-        text += f" The frame is the window, {window_um:,.0f} µm wide; cut at {scales} µm/px."
+    if examples:
+        finest, coarsest = (f"{pick(each.mpp for each in examples):.2g}" for pick in (min, max))
+        window_um = slides.branches[book].codebook.header.recipe.window_um
+        text += " The frame is the window" + (f", {window_um:g} µm wide" if window_um else "")
+        text += f"; cut at {finest if finest == coarsest else f'{finest} to {coarsest}'} µm/px."
     return text
 
 

@@ -54,7 +54,7 @@ function paintOverlay(cells, layer) {
   context.fillStyle = FADE;
   context.fillRect(0, 0, canvas.width, canvas.height);
   context.fillStyle = codewords[layer].colour;
-  for (const at of chosen) context.fillRect(...box(at, Math.ceil(zoom * 0.75)));
+  for (const at of chosen) context.fillRect(...box(at, Math.ceil(zoom / 2)));
   for (const at of chosen) context.clearRect(...box(at));
   return Object.assign(canvas, { fades: true });
 }

@@ -62,29 +62,31 @@ class Viewer {
 
   // `example` is a gallery's picture, to be seen where it was cut.
   async open(slide, layer = this.wanted, example = null) {
-    Object.assign(this, { slide, wanted: layer, pictures: [], overlay: null, cells: null, maps: slide.maps });
+    Object.assign(this, { slide, wanted: layer, pictures: [], example: null, overlay: null, cells: null, maps: slide.maps });
     this.chooser.value = slide.id;
     this.about.textContent = [!isBlind() && PATIENT_WORDS.get(slide.patient), slide.flag].filter(Boolean).join(" ");
     this.readout.value = this.note.textContent = "";
     if (!this.dialog.open) this.dialog.showModal();
-    if (slide.jpeg) this.add(slide.jpeg, 0, 0, slide.width, slide.height);
+    if (slide.jpeg) this.pictures.push(this.picture(slide.jpeg, 0, 0, slide.width, slide.height));
     this.listLayers();
     this.fit();
-    if (example) this.fit(...example.box.map((value, place) => (place < 2 ? value - example.box[2] : 3 * value)));
+    if (example) {
+      this.example = this.picture(example.jpeg, ...example.box);
+      this.fit(...example.box.map((value, place) => (place < 2 ? value - example.box[2] / 4 : 1.5 * value)));
+    }
     const first = this.showLayer();
     const sharper = await larger(slide.larger);
     await first;
     if (this.slide !== slide) return;
-    for (const tile of sharper?.tiles ?? []) this.add(...tile);
-    if (example) this.add(example.jpeg, ...example.box);
+    for (const tile of sharper?.tiles ?? []) this.pictures.push(this.picture(...tile));
     if (sharper) this.maps = sharper.maps;
     if (slide.larger && !sharper) this.note.textContent = "Sharper with the report's folder beside the page.";
     if (!slide.jpeg) this.note.textContent = "No picture: this slide came as embeddings.";
     await this.showLayer();
   }
 
-  add(src, ...box) {
-    this.pictures.push({ image: element("img", { src, onload: () => this.draw() }), box });
+  picture(src, ...box) {
+    return { image: element("img", { src, onload: () => this.draw() }), box };
   }
 
   listLayers() {
@@ -191,6 +193,8 @@ class Viewer {
           context.fill("evenodd");
         }
       }
+      [context.globalAlpha, context.imageSmoothingEnabled] = [1, true];
+      if (this.example?.image.naturalWidth) place(this.example.image, ...this.example.box);
       this.drawScaleBar();
     });
   }

@@ -77,14 +77,14 @@ def test_slides_alone_with_failures_flags_and_notes(part, report):
 def test_flagged_slides_and_an_unstable_codebook_are_read_with_care(part, report):
     folder = part("codebook.h5", "slides/0[12].*")
     old = read_codebook(folder / "codebook.h5")
-    shaky = old.header.stability.model_copy(update={"codeword_jaccard": [0.3, 0.5]})
+    shaky = old.header.stability.model_copy(update={"window_agreement": 0.4})
     write_codebook(
         folder / "codebook.h5", replace(old, header=old.header.model_copy(update={"stability": shaky}))
     )
     prep = read_prep(path := folder / "slides" / "01.prep.h5")
     write_prep(path, replace(prep, header=prep.header.model_copy(update={"artefact_share": 0.5})))
     care = report(folder).partition("Read with care")[2].partition("The commonest codewords")[0]
-    assert "The codebook is unstable: 2 of its 2 codewords" in care
+    assert "The codebook is unstable: on a refit, only 40% of windows" in care
     assert "much ink or debris" in care
 
 

@@ -26,7 +26,6 @@ Marks = dict[str, set[int]]
 """By topic, the rows of the codewords with a significant result."""
 
 _STABLE = 0.6
-"""The usual bound on a cluster's Jaccard overlap with its refits, below which it is not to be trusted."""
 
 
 def _marks(branch: Branch, analyses: Sequence[Section]) -> Marks:
@@ -61,12 +60,11 @@ def _introduction(branch: Branch, heading: str) -> Text:
 
 def _instability(branch: Branch) -> list[str]:
     stability = branch.codebook.header.stability
-    unstable = sum(overlap < _STABLE for overlap in stability.codeword_jaccard) if stability else 0
-    if not stability or 2 * unstable <= len(branch.numbers):
+    if not stability or stability.window_agreement >= _STABLE:
         return []
     return [
-        f"The {f'{branch.name} ' if branch.name else ''}codebook is unstable: {unstable} of its "
-        f"{len(branch.numbers)} codewords change on a refit, so trust the score more than any one codeword."
+        f"The {f'{branch.name} ' if branch.name else ''}codebook is unstable: on a refit, only "
+        f"{stability.window_agreement:.0%} of windows keep their codeword. Read alike codewords together."
     ]
 
 

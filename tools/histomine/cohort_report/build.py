@@ -20,7 +20,8 @@ from histomine.cohort_report.sections.patterns import patterns_section
 from histomine.cohort_report.sections.score_parts import read_score
 from histomine.cohort_report.sections.slides import slides_section
 from histomine.cohort_report.side_folder import write_side_folder
-from histomine.cohort_report.slide_set import SlideSet, read_slide_set
+from histomine.cohort_report.slide_records import reading_slides
+from histomine.cohort_report.slide_set import SlideSet, gather
 from histomine.cohort_report.tables import rows_that_fit
 from histomine.shared.command.messages import say
 from histomine.shared.phrases import counted, listing
@@ -102,9 +103,10 @@ def build_report(root: Path, page: Path, title: str, *, blind: bool = False) -> 
     """A `blind` page holds nothing of outcomes, genes or clinical values."""
     require_replaceable(page)
     results = read_results(root)
-    slides = read_slide_set(results, None if blind else read_score(results))
+    with reading_slides(root, results.branches, None if blind else read_score(results)) as read_slides:
+        analyses = [] if blind else [section for sections in ANALYSES for section in sections(results)]
+        slides = gather(results, read_slides())
     results.sources.headers[:0] = [header for slide in slides.records.values() for header in slide.headers]
-    analyses = [] if blind else [section for sections in ANALYSES for section in sections(results)]
     if not (
         results.sources.headers
         or results.sources.stale

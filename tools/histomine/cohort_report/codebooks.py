@@ -1,6 +1,7 @@
 """A study's codebooks, with the names and colours that their codewords have everywhere on the page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from histomine.shared.palette import Rgb, codeword_colours
@@ -26,19 +27,22 @@ class Branch:
     def family(self) -> str:
         return prefixed(self.name, "codebook")
 
-    @property
+    @cached_property
     def numbers(self) -> list[str]:
         return codeword_names(len(self.codebook.centers), self.name)
 
-    @property
+    @cached_property
     def titles(self) -> list[str]:
         return self.naming.titles(self.name)
 
-    @property
+    @cached_property
     def colours(self) -> list[Rgb]:
         """By row; a merged codeword takes the colour of the one that it joined."""
         own = codeword_colours(self.codebook.group)
         return [_DROPPED if target is None else own[target] for target in self.naming.targets]
+
+    def named(self, naming: Naming | None) -> "Branch":
+        return replace(self, naming=naming) if naming else self
 
     def row_of(self, feature: str) -> int | None:
         """None for a feature of no codeword, or of another codebook's."""

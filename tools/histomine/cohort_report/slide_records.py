@@ -1,9 +1,8 @@
 """What the report keeps of each slide: headers, counts and small pictures, never the large arrays."""
 
-import multiprocessing
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from PIL.Image import Image
 
 from histomine.cohort_report import budget, pictures
+from histomine.cohort_report.background import begun
 from histomine.cohort_report.codebooks import Branch
 from histomine.cohort_report.ours import read_if_ours
 from histomine.cohort_report.slide_views import SlideView, Tissue, slide_view
@@ -37,7 +37,7 @@ Paths = dict[tuple[str, int], Path]
 _OF_THE_SLIDE = ("prep.h5", "nuclei.parquet", "nuclei-qc.h5")
 _OF_A_CODEBOOK = ("map.h5", "gallery.h5", "features.parquet")
 _MOST_SHOWN_LARGE = 24
-_SLIDES_PER_PROCESS = 100
+_SLIDES_PER_PROCESS = 50
 
 
 class LinearScore(NamedTuple):
@@ -125,9 +125,9 @@ def _um_per_unit(cells: LabelMap, branch: Branch) -> float | None:
 
 
 def _read_slide(
-    stem: str, paths: Paths, branches: Sequence[Branch], score: LinearScore | None, total: int
+    files: tuple[str, Paths], branches: Sequence[Branch], score: LinearScore | None, total: int
 ) -> SlideRecord:
-    record, maps, ids, um = SlideRecord(stem, paths), {}, [], None
+    record, maps, ids, um = SlideRecord(*files), {}, [], None
     with_map = total <= _MOST_SHOWN_LARGE
     side = 400 if with_map else int(np.clip((budget.THUMBNAIL_PIXELS / total) ** 0.5, 24, 240))
     found = record.read("prep.h5", 0, PrepHeader, partial(_read_tissue, side=side))
@@ -153,7 +153,7 @@ def _read_slide(
             maps[book] = cells, _risk(cells, branches[book], score)
             um = um or _um_per_unit(cells, branches[book])
             ids.append(cells.header.slide_id)
-    record.slide_id = record.prep.slide_id if record.prep else next(filter(None, ids), stem)
+    record.slide_id = record.prep.slide_id if record.prep else next(filter(None, ids), record.slide_id)
     if not (tissue or maps):
         return record
     um = record.prep.mpp_level0 if record.prep else um
@@ -163,14 +163,16 @@ def _read_slide(
         record.view = slide_view(tissue and replace(tissue, colour_index=None), maps, um, total)
     views = [outlined] if outlined else []
     for book, (cells, _) in list(maps.items())[: with_map or not views]:
-        colours = replace(branches[book], naming=cells.header.naming or branches[book].naming).colours
+        colours = branches[book].named(cells.header.naming).colours
         views.append(pictures.painted_map(cells, colours, pictures.slide_frame([cells], record.prep), side))
     sheet = pictures.side_by_side(views)
     record.thumbnail = pictures.jpeg(sheet, 72 if outlined else 50), sheet.size
     return record
 
 
-def read_slides(root: Path, branches: Sequence[Branch], score: LinearScore | None) -> list[SlideRecord]:
+def reading_slides(
+    root: Path, branches: Sequence[Branch], score: LinearScore | None
+) -> AbstractContextManager[Callable[[], list[SlideRecord]]]:
     """In the order of their files' names. One whose files are all damaged has nothing but faults."""
     wanted = [(root, suffix, 0) for suffix in _OF_THE_SLIDE]
     for book, folder in enumerate([branch.folder for branch in branches] or [root]):
@@ -179,12 +181,6 @@ def read_slides(root: Path, branches: Sequence[Branch], score: LinearScore | Non
     for folder, suffix, book in wanted:
         for path in [*folder.glob(f"[!.]*.{suffix}"), *folder.glob(f"slides/[!.]*.{suffix}")]:
             found[path.name.removesuffix(f".{suffix}")][suffix, book] = path
-    stems = sorted(found)
-    read = partial(_read_slide, branches=branches, score=score, total=len(stems))
-    # h5py runs one thread at a time, so only processes help; a daemon, such as the runner's, may start none.
-    with_pictures = sum(("prep.h5", 0) in paths for paths in found.values())
-    processes = min(thread_count(), with_pictures // _SLIDES_PER_PROCESS)
-    if processes > 1 and not multiprocessing.current_process().daemon:
-        with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
-            return list(pool.map(read, stems, map(found.get, stems), chunksize=10))
-    return [read(stem, found[stem]) for stem in stems]
+    read = partial(_read_slide, branches=branches, score=score, total=len(found))
+    # h5py runs one thread at a time, so only processes help.
+    return begun(read, sorted(found.items()), min(thread_count() - 1, len(found) // _SLIDES_PER_PROCESS))

@@ -1,13 +1,13 @@
 """The study's slides, with their patients and the codebooks as they were named."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from histomine.cohort_report.codebooks import Branch
 from histomine.cohort_report.results import Results
-from histomine.cohort_report.slide_records import LinearScore, SlideRecord, read_slides
+from histomine.cohort_report.slide_records import SlideRecord
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,13 @@ class SlideSet:
         return np.full(len(codebook.centers), np.nan) if codebook.share is None else codebook.share
 
 
-def read_slide_set(results: Results, score: LinearScore | None) -> SlideSet:
-    slides = read_slides(results.root, results.branches, score)
+def gather(results: Results, slides: list[SlideRecord]) -> SlideSet:
     records = {slide.slide_id: slide for slide in slides if slide.headers or slide.view}
     patient_of = {slide.slide_id: slide.patient_id for slide in results.plan.slides} if results.plan else {}
     for header in filter(None, (results.validation, results.cohort.header if results.cohort else None)):
         patient_of |= {slide: patient for patient, own in header.slides.items() for slide in own}
     branches = [
-        replace(branch, naming=next(filter(None, (each.namings.get(book) for each in slides)), branch.naming))
+        branch.named(next(filter(None, (each.namings.get(book) for each in slides)), None))
         for book, branch in enumerate(results.branches)
     ]
     faults = [(slide.slide_id, fault) for slide in slides for fault in slide.faults]

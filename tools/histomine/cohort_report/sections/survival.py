@@ -36,7 +36,7 @@ def _scores(summary: SurvivalSummary, view: str) -> dict[str, Figures]:
 def _panels(curves: DataFrame | None, summary: SurvivalSummary, view: str) -> dict[str, plots.Panel]:
     return {
         name: plots.Panel(
-            f"{SCORES[name]}{', apparent' * (view == 'apparent')}",
+            f"{SCORES[name]}, {view}",
             curves[rows],
             f"Log-rank {p_is(figures.logrank_p)}" if figures.logrank_p is not None else "",
         )
@@ -212,7 +212,7 @@ def _analyse(
             is_main or not (results.root / "survival" / SUMMARY_FILE).exists()
         )
         if image := _panels(curves, summary, "validated").get("image"):
-            svg = _kaplan_meier([image._replace(title="Image score, validated")], summary)
+            svg = _kaplan_meier([image], summary)
             section.cover = Chart(f"{prefix}kaplan-meier-image", "Outcome by image score", "", svg)
 
 

@@ -15,20 +15,18 @@ _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 _HEADINGS = {
     **{name: name for name in ("p", "q", "r", "t", "df")},
     "hr": "Hazard ratio",
-    "hr_low": "95% low",
-    "hr_high": "95% high",
-    "ci_low": "95% low",
-    "ci_high": "95% high",
+    **{
+        f"{name}_{end}": f"95% {end}"
+        for name in ("hr", "ci", "c_index", "gain", "auroc")
+        for end in ("low", "high")
+    },
+    "pooled_auroc": "Pooled AUROC",
     "se": "SE",
     "chi2": "χ²",
     "c_index": "C-index",
     "logrank_p": "Log-rank p",
     "tissue_mm2": "Tissue, mm²",
     "um_per_px": "µm/px",
-    "c_index_low": "95% low",
-    "c_index_high": "95% high",
-    "gain_low": "95% low",
-    "gain_high": "95% high",
     "brier": "Brier score",
     "auc": "AUC",
     "auroc": "AUROC",
@@ -84,7 +82,7 @@ def _format(column: str) -> Callable[[float], str]:
         return "{:.3f}".format
     if words[0] == "hr":
         return ratio
-    return "{:.2f}".format if column.startswith(("c_index", "auc", "auroc")) or column == "r" else number
+    return "{:.2f}".format if {"index", "auc", "auroc", "r", "correlation"} & set(words) else number
 
 
 def _text(value: Any, decimal: Callable[[float], str]) -> str:

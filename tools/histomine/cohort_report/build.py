@@ -1,6 +1,5 @@
 """From a results folder to the page."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
@@ -8,6 +7,7 @@ from urllib.parse import quote
 from histomine import __version__
 from histomine.cohort_report import budget, larger
 from histomine.cohort_report.blocks import Cards, Ranking, Section, Table
+from histomine.cohort_report.first_screen import first_screen
 from histomine.cohort_report.galleries import Galleries
 from histomine.cohort_report.page_data import page_data
 from histomine.cohort_report.render import TEMPLATES, files_of
@@ -24,7 +24,6 @@ from histomine.cohort_report.slide_records import reading_slides
 from histomine.cohort_report.slide_set import SlideSet, gather
 from histomine.cohort_report.tables import rows_that_fit
 from histomine.shared.command.messages import say
-from histomine.shared.phrases import counted, listing
 from histomine_schemas.atomic import require_replaceable, write_bytes
 from histomine_schemas.errors import InputError
 
@@ -43,40 +42,6 @@ def _sections(results: Results, slides: SlideSet, analyses: list[Section], blind
     )
     methods = methods_section(results, [quality, patterns, patients, *analyses])
     return [*analyses, patterns, cards, patients, quality, methods]
-
-
-def _totals(results: Results, slides: SlideSet) -> Iterator[str]:
-    if cohort := results.cohort:
-        yield counted(len(cohort.patient_id), "patient")
-        outcomes = [cohort.outcome, *cohort.further_outcomes] if cohort.outcome else []
-        for name, outcome in zip(cohort.endpoints, outcomes, strict=False):
-            yield f"{counted(int(outcome.event.sum()), 'event')} ({name})"
-    totals = {
-        "slide": len(slides.records),
-        "codeword": sum(len(branch.naming.kept) for branch in slides.branches),
-        "image feature": len(cohort.image.names) if cohort else 0,
-        "gene": len(cohort.expression.names) if cohort and cohort.expression else 0,
-    }
-    yield from (counted(total, noun) for noun, total in totals.items() if total)
-
-
-def _run_cautions(results: Results) -> Iterator[str]:
-    stale = results.sources.stale
-    for source in dict.fromkeys(stale.values()):
-        names = listing(name for name in stale if stale[name] == source)
-        yield f"Out of date, and so not shown: {names}, made from another {source} than the one here."
-    for failure in results.failures:
-        if failure.slide_id is None:
-            yield f"No result from {failure.tool}: {failure.reason.rstrip('.')}."
-
-
-def _verdict(sections: list[Section]) -> str:
-    tests = [
-        each.significant for section in sections for each in section.findings if each.significant is not None
-    ]
-    if not tests:
-        return "Nothing was tested against outcome, genes or clinical groups in this run."
-    return "" if any(tests) else "No effect is shown in this run. That is no proof that there is none."
 
 
 def _cut_tables(sections: list[Section]) -> list[Table]:
@@ -117,25 +82,19 @@ def build_report(root: Path, page: Path, title: str, *, blind: bool = False) -> 
         remedy = "it should hold slides/, codebook.h5, cohort.h5, assoc/, survival/ or conditional/"
         raise InputError(root, "holds no results", remedy)
     sections = [each for each in _sections(results, slides, analyses, blind) if each.blocks or each.findings]
-    covers = [section.cover for section in sections if section.cover]
-    covers = [*covers[:1], *covers[1:][-1:]]
-    cautions = dict.fromkeys(_run_cautions(results), "")
-    cautions |= {caution: section.anchor for section in sections for caution in section.cautions}
+    front = first_screen(results, slides, sections)
     if not any(slide.view for slide in slides.records.values()):
         for section in sections:
             section.blocks = [block for block in section.blocks if not isinstance(block, Ranking)]
     tables, folder = _cut_tables(sections), page.with_suffix("")
-    files = files_of([*covers, *(block for each in sections for block in each.blocks)])
+    files = files_of([*front.covers, *(block for each in sections for block in each.blocks)])
     names = write_side_folder(folder, files)
     _write_larger(folder / larger.FOLDER, slides, sections)
     html = TEMPLATES.get_template("page.html").render(
         title=title,
         version=__version__,
         blind=blind,
-        totals=list(_totals(results, slides)),
-        verdict=_verdict(sections),
-        cautions=cautions,
-        covers=covers,
+        front=front,
         sections=sections,
         files=files,
         names=names,

@@ -73,7 +73,7 @@ def correlations(names: Sequence[str], values: Sequence[float], colours: Sequenc
     axes.barh(range(len(names)), values, 0.7, color=[colour or GREY for colour in colours])
     axes.set_yticks(range(len(names)), [label(name, 2.5) for name in names])
     axes.set(xlim=(-1, 1), xticks=(-1, -0.5, 0, 0.5, 1), ylim=(len(names) - 0.4, -0.6))
-    axes.set_xlabel("← lower risk      Correlation with the image score      higher risk →")
+    axes.set_xlabel("Correlation with the image score (positive is higher risk)")
     axes.axvline(0, color=GREY, linewidth=0.7)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)

@@ -89,6 +89,8 @@ def _validation(section: Section, summary: SurvivalSummary) -> None:
             "that of a gain, come from the infinitesimal jackknife. For learned scores, standard errors were "
             "widened by a factor of 1 to √2, estimated from how far the folds disagree."
         )
+    else:
+        section.describe("A learned score's interval was widened to agree with the permutations.")
     if summary.image_score.pooled:
         section.describe("The pooled C repeats the analysis without regard to site.")
 

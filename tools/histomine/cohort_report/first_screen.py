@@ -56,7 +56,7 @@ def _verdict(sections: list[Section]) -> str:
 
 
 def _findings(sections: Sequence[Section]) -> list[tuple[str, Finding]]:
-    """When there are many, the later ones and those that found nothing leave their numbers in their sections."""
+    """Of many, those that found nothing and then the later ones leave their numbers in their sections."""
     headlines = [(section.anchor, each) for section in sections for each in section.findings if each.headline]
     in_full = sorted(range(len(headlines)), key=lambda at: at > 0 and headlines[at][1].significant is False)
     return [

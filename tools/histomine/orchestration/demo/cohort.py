@@ -2,7 +2,8 @@
 
 Survival rises with the share of immune tissue on the slide, and falls with one gene that leaves no trace on
 it. A proliferation signature adds a weaker effect. The IMM genes follow the immune share, so they are
-prognostic alone and add nothing to the image. The NULL genes are noise.
+prognostic alone and add nothing to the image. The TCELL genes follow it weakly, and make a pathway with them.
+The label `mutation` is commoner with fat. The NULL genes and the label `coin` are noise.
 """
 
 import csv
@@ -21,16 +22,21 @@ from histomine_schemas.atomic import write_bytes
 
 PLANTED_GENE = "RISK1"
 SIGNATURE_GENES = [f"PROLIF{number}" for number in range(1, 6)]
+_WEAK_IMMUNE_GENES = [f"TCELL{number}" for number in range(1, 9)]
 _SLIDE_SIDE_PX = 512
 _NULL_GENES = 200
 
 Vector = NDArray[np.float64]
 
 
+def _write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode(), vouched_for=True)  # the demo's folder holds nothing else
+
+
 def _write_csv(path: Path, columns: Mapping[str, Sequence[object] | NDArray[np.generic]]) -> None:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([columns, *zip(*columns.values(), strict=True)])
-    write_bytes(path, text.getvalue().encode(), vouched_for=True)
+    _write_text(path, text.getvalue())
 
 
 def _tissue_shares(immunity: float, rng: np.random.Generator) -> dict[Tissue, float]:
@@ -52,8 +58,15 @@ def _expression(
     return {name: (rng.uniform(5, 10) + values).round(3) for name, values in genes.items()}
 
 
+def _pathways() -> str:
+    sets = {"IMMUNE_RESPONSE": ["IMM1", "IMM2", *_WEAK_IMMUNE_GENES], "PROLIFERATION": SIGNATURE_GENES}
+    for number in range(10):
+        sets[f"NULL_SET_{number + 1}"] = [f"NULL{20 * number + gene:03}" for gene in range(1, 21)]
+    return "".join("\t".join([name, "simulated", *genes]) + "\n" for name, genes in sets.items())
+
+
 def write_study(folder: Path, patients: int, seed: int) -> None:
-    """Write slides/, slides.csv, clinical.csv, expression.csv and signature.txt."""
+    """Write slides/, slides.csv, clinical.csv, expression.csv, signature.txt and pathways.gmt."""
     rng = np.random.default_rng(seed)
     immunity, risk, growth, chance = rng.standard_normal((4, patients))
     death_months = 40 * np.exp(0.75 * immunity - 0.55 * risk - 0.35 * growth + 0.4 * chance)
@@ -61,16 +74,15 @@ def write_study(folder: Path, patients: int, seed: int) -> None:
     patient_ids = [f"P{number:03}" for number in range(1, patients + 1)]
     slide_paths = [f"slides/S{number:03}.tif" for number in range(1, patients + 1)]
 
-    def draw(index: int) -> None:
+    def draw(index: int) -> float:
         own_rng = np.random.default_rng([seed, index])
-        layout = random_layout(_tissue_shares(immunity[index], own_rng), _SLIDE_SIDE_PX, own_rng)
-        write_slide(folder / slide_paths[index], layout, own_rng)
+        shares = _tissue_shares(immunity[index], own_rng)
+        write_slide(folder / slide_paths[index], random_layout(shares, _SLIDE_SIDE_PX, own_rng), own_rng)
+        return shares[Tissue.FAT]
 
-    list(progress(thread_map(draw, range(patients)), "Drawing slides", patients))
+    fat = np.array(list(progress(thread_map(draw, range(patients)), "Drawing slides", patients)))
     _write_csv(folder / "slides.csv", {"path": slide_paths, "patient_id": patient_ids})
-    _write_csv(
-        folder / "expression.csv", {"patient_id": patient_ids, **_expression(immunity, risk, growth, rng)}
-    )
+    genes = _expression(immunity, risk, growth, rng)
     clinical: dict[str, Sequence[object] | NDArray[np.generic]] = {
         "patient_id": patient_ids,
         "os_months": np.minimum(death_months, last_seen_months).round(1),
@@ -80,8 +92,11 @@ def write_study(folder: Path, patients: int, seed: int) -> None:
         "grade": np.array(["G1", "G2", "G3"])[np.digitize(growth + rng.normal(size=patients), [-1, 0.5])],
         "site": rng.choice(["north", "south", "west"], patients),
         "batch": rng.choice(["first", "second"], patients),
+        "mutation": np.where(fat + rng.normal(0, 0.04, patients) > np.median(fat), "mutant", "wild type"),
+        "coin": rng.choice(["heads", "tails"], patients),
     }
+    genes |= {name: (7 + 0.3 * immunity + rng.standard_normal(patients)).round(3) for name in _WEAK_IMMUNE_GENES}
+    _write_csv(folder / "expression.csv", {"patient_id": patient_ids, **genes})
+    _write_text(folder / "pathways.gmt", _pathways())
     _write_csv(folder / "clinical.csv", clinical)
-    write_bytes(
-        folder / "signature.txt", "".join(f"{gene}\n" for gene in SIGNATURE_GENES).encode(), vouched_for=True
-    )
+    _write_text(folder / "signature.txt", "".join(f"{gene}\n" for gene in SIGNATURE_GENES))

@@ -11,8 +11,8 @@ include { commandLineFault; isSet; studyOptions; usage; wholeNumber } from './fu
 include { finishRequest; locked; publish } from './functions/results'
 
 def simulatedFiles(study) {
-    [slides: 'slides.csv', clinical: 'clinical.csv', expression: 'expression.csv', signature: 'signature.txt']
-        .collectEntries { option, name -> [option, study.resolve(name).toUriString()] }
+    [slides: 'slides.csv', clinical: 'clinical.csv', expression: 'expression.csv', signature: 'signature.txt', gene_sets: 'pathways.gmt']
+        .collectEntries { option, name -> [option, study.resolve(name).toUriString()] } + [labels: 'mutation']
 }
 
 def holding(plan, outdir, locks) {

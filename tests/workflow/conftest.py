@@ -17,8 +17,9 @@ def histomine_run(results, *arguments):
 
 def study_options(study):
     names = {"slides": "slides.csv", "clinical": "clinical.csv", "expression": "expression.csv"}
-    names["signature"] = "signature.txt"
-    return [word for option, name in names.items() for word in (f"--{option}", study / name)]
+    names |= {"signature": "signature.txt", "gene-sets": "pathways.gmt"}
+    files = [word for option, name in names.items() for word in (f"--{option}", study / name)]
+    return [*files, "--labels", "mutation"]
 
 
 def write_regions(path, **spans):

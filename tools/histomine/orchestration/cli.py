@@ -8,6 +8,7 @@ from cyclopts.validators import Number
 
 from histomine.orchestration.workflow.cli import app as workflow
 from histomine.shared.command.app import RUNTIME, Output, Runtime, Seed, new_app, run_app
+from histomine.shared.command.messages import say
 
 app = new_app(
     "histomine",
@@ -83,6 +84,23 @@ def inspect(file: Path, /, *, runtime: Runtime = RUNTIME) -> None:
     from histomine.orchestration.inspection import describe
 
     print(describe(file))
+
+
+@app.command(help_epilogue="Example: histomine export results -o study.h5ad")
+def export(results: Path, /, *, output: Output, runtime: Runtime = RUNTIME) -> None:
+    """Write a study as AnnData: patients by image features, with the clinical table and the scores.
+
+    Parameters
+    ----------
+    results
+        A folder that `histomine run` wrote.
+    output
+        The .h5ad file.
+    """
+    runtime.start()
+    from histomine.orchestration.export import export_study
+
+    say(export_study(results, output))
 
 
 def main() -> int:

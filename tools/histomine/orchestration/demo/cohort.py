@@ -95,7 +95,9 @@ def write_study(folder: Path, patients: int, seed: int) -> None:
         "mutation": np.where(fat + rng.normal(0, 0.04, patients) > np.median(fat), "mutant", "wild type"),
         "coin": rng.choice(["heads", "tails"], patients),
     }
-    genes |= {name: (7 + 0.3 * immunity + rng.standard_normal(patients)).round(3) for name in _WEAK_IMMUNE_GENES}
+    genes |= {
+        name: (7 + 0.3 * immunity + rng.standard_normal(patients)).round(3) for name in _WEAK_IMMUNE_GENES
+    }
     _write_csv(folder / "expression.csv", {"patient_id": patient_ids, **genes})
     _write_text(folder / "pathways.gmt", _pathways())
     _write_csv(folder / "clinical.csv", clinical)

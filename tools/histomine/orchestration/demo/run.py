@@ -11,7 +11,8 @@ from histomine_schemas.errors import OutputError
 _MARKER = "SIMULATED.txt"
 _TRUTH = (
     f"Simulated cohort: immune tissue lengthens survival, the gene {PLANTED_GENE} and the PROLIF signature "
-    "shorten it, the IMM genes only follow the image, and the NULL genes are noise."
+    "shorten it, the IMM and TCELL genes only follow the image, the label `mutation` goes with fat, "
+    "and the NULL genes and the label `coin` are noise."
 )
 
 
@@ -25,6 +26,8 @@ def run_demo(results: Path, patients: int, seed: int) -> None:
     files = {name: folder / f"{name}.csv" for name in ("slides", "clinical", "expression")}
     options = {
         "signature": folder / "signature.txt",
+        "gene_sets": folder / "pathways.gmt",
+        "labels": ("mutation", "coin"),
         # The slides are 2 mm wide and hold four kinds of tissue, so few codewords and tiles will do.
         "k": 5,
         "tiles": 1,

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from histomine.shared.command.provenance import provenance
 from histomine.shared.command.stage import Draft
 from histomine.shared.descriptors.files import is_descriptor_file
 from histomine.shared.slides.files import slide_files
+from histomine.shared.tables.cells import kept_apart
 from histomine.shared.tables.slide_sheet import SlideRow, read_slide_sheet
 from histomine_schemas.errors import InputError, UsageError
 from histomine_schemas.jobs import File, Job
@@ -22,7 +24,14 @@ from histomine_schemas.run_plan import Adopted, PlannedSlide, RunPlan
 
 Options = Mapping[str, Any]
 
-_NEEDS = {"features": "clinical", "expression": "clinical", "signature": "expression"}
+_NEEDS = {
+    "features": "clinical",
+    "expression": "clinical",
+    "signature": "expression",
+    "gene_sets": "expression",
+    "gene_map": "gene_sets",
+    "labels": "clinical",
+}
 
 
 def _check_options(options: Options) -> None:
@@ -48,7 +57,6 @@ def _check_slide_files(sheet: Path, rows: list[SlideRow]) -> None:
 
 
 def _planned_slides(rows: list[SlideRow]) -> list[PlannedSlide]:
-    sets_apart = any(row.set == "codebook" for row in rows)
     return [
         PlannedSlide(
             slide_id=row.slide_id,
@@ -57,8 +65,9 @@ def _planned_slides(rows: list[SlideRow]) -> list[PlannedSlide]:
             files=[str(file) for file in slide_files(row.path) if file.exists()],
             roi=str(row.roi) if row.roi else None,
             is_descriptors=is_descriptor_file(row.path),
-            trains_codebook=row.set == "codebook" or not sets_apart,
-            is_analysed=row.set != "codebook" and not row.normal,
+            descriptors=str(row.descriptors) if row.descriptors else None,
+            trains_codebook=row.trains_codebook,
+            is_analysed=row.is_analysed,
             arguments=flag("slide_id", row.slide_id) + flag("mpp", row.mpp),
         )
         for row in sorted(rows, key=lambda row: row.slide_id)
@@ -76,15 +85,22 @@ def _located(row: SlideRow, locate: Callable[[Path], Path]) -> SlideRow:
     return replace(row, **paths)
 
 
-def _sheet(slides: list[PlannedSlide]) -> File:
-    """The slide sheet as `cohort-build` needs it. With no real folders, moving the slides changes nothing."""
+def _sheet(given: Path, rows: list[SlideRow]) -> File:
+    """For `cohort-build`, which opens no slide. A folder becomes a sheet of its files' names."""
+    if not given.is_dir():
+        return File("given", str(given), "--slides")
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["path", "slide_id", "patient_id", "set"])
-    for slide in slides:
-        role = "analysis" if slide.is_analysed else "codebook"
-        writer.writerow([f"{slide.slide_id}/{Path(slide.path).name}", slide.slide_id, slide.patient_id, role])
+    csv.writer(text, lineterminator="\n").writerows([["path"], *([row.path.name] for row in rows)])
     return File("text", "slides.csv", "--slides", text.getvalue())
+
+
+def _endpoints(names: list[str]) -> dict[str, tuple[str, ...]]:
+    """The first is the tools' default, and its results lie at the top."""
+    flags: dict[str, tuple[str, ...]] = {"": ()} if names else {}
+    folders = kept_apart([re.sub(r"[^\w-]", "_", name) for name in names[1:]])
+    return flags | {
+        f"endpoints/{each}/": (f"--endpoint={name}",) for each, name in zip(folders, names[1:], strict=True)
+    }
 
 
 def _jobs(draft: Draft, steps: dict[str, list[str]]) -> Iterator[Job]:
@@ -101,14 +117,14 @@ def make_plan(options: Options, locate: Callable[[Path], Path] = Path.absolute) 
     rows = [_located(row, locate) for row in sheet_rows(options)]
     if "features" not in options:
         _check_slide_files(options["slides"], rows)
-    notes = check_tables(options, rows)
-    slides, steps = _planned_slides(rows), dict[str, list[str]]()
+    check = check_tables(options, rows)
+    slides, steps = _planned_slides(check.slides), dict[str, list[str]]()
     draft = Draft(
         options,
         slides=[] if "features" in options else slides,
-        sheet=_sheet(slides) if slides else None,
-        endpoints={} if options.get("no_outcome") else {"": ()},
-        has_validation=False,
+        sheet=_sheet(locate(options["slides"]), rows) if rows else None,
+        endpoints=_endpoints(check.endpoints),
+        has_validation=check.has_validation,
         locate=locate,
     )
     jobs = list(_jobs(draft, steps))
@@ -118,7 +134,7 @@ def make_plan(options: Options, locate: Callable[[Path], Path] = Path.absolute) 
         name: Adopted(address=str(path), stage=stage.name, as_link=stage.scope == "slide")
         for name, (path, stage) in draft.adopted.items()
     }
-    return RunPlan(**header, slides=slides, steps=steps, notes=notes, jobs=jobs, adopted=adopted)
+    return RunPlan(**header, slides=slides, steps=steps, notes=check.lines, jobs=jobs, adopted=adopted)
 
 
 def given_addresses(plan: RunPlan) -> set[str]:

@@ -1,7 +1,7 @@
 """The tables, their joins, and the columns and genes that the options name."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,7 @@ import numpy as np
 from histomine.orchestration.planning.graph import stages
 from histomine.shared.signatures import from_column, from_gene_list
 from histomine.shared.statistics.covariates import find_column
-from histomine.shared.tables.account import Account
-from histomine.shared.tables.cells import kept_apart
 from histomine.shared.tables.options import TableOptions
-from histomine.shared.tables.reading import read_table
 from histomine.shared.tables.slide_sheet import SlideRow
 from histomine.shared.tables.study import StudyCheck, check_study
 from histomine_schemas.cohort import Block, Cohort, CohortHeader
@@ -43,20 +40,15 @@ def _check_columns(options: Mapping[str, Any], columns: list[str]) -> None:
                 find_column(dict.fromkeys(columns, ()), name, options["clinical"])
 
 
-def check_tables(options: Mapping[str, Any], rows: list[SlideRow]) -> list[str]:
-    """Raise what the tools would raise later, and return what the user should know."""
-    if not (clinical := options.get("clinical")):
-        return []
-    tables = table_options(options)
-    if not rows:  # the patients are in the feature tables, so the joins are left to cohort-build
-        table = read_table(clinical, tables, Account(), tables.clinical_sheet)
-        _check_columns(options, kept_apart([column.name for column in table.columns]))
-        return []
-    check = check_study(rows, clinical, options.get("expression"), tables)
+def check_tables(options: Mapping[str, Any], rows: list[SlideRow]) -> StudyCheck:
+    """Raise what the tools would raise later. Without rows, the joins are left to cohort-build."""
+    clinical = options.get("clinical")
+    check = check_study(rows, clinical, options.get("expression"), table_options(options))
+    if not clinical:
+        return replace(check, lines=[])
     _check_columns(options, check.clinical_columns)
-    outline = _outline(check)
-    if "signature_column" in options:
-        from_column(options["signature_column"], outline, clinical)
-    if "signature" in options:
-        return check.lines + from_gene_list(options["signature"], outline, clinical).notes
-    return check.lines
+    if rows and "signature_column" in options:
+        from_column(options["signature_column"], _outline(check), clinical)
+    if rows and "signature" in options:
+        check.lines.extend(from_gene_list(options["signature"], _outline(check), clinical).notes)
+    return check

@@ -51,8 +51,8 @@ $(RSCRIPT):
 	micromamba create --quiet --yes --prefix $(CURDIR)/.tools/r --channel conda-forge \
 		r-base r-survival r-glmnet r-jsonlite r-hdf5r r-nanoparquet
 
-BENCHMARKS ?= slide_to_features neural codebook_fit nuclei cohort_build association survival labels cond_test report \
-	whole_study
+BENCHMARKS ?= slide_to_features neural codebook_fit gallery nuclei cohort_build association survival labels \
+	cond_test report whole_study
 CALIBRATIONS ?= survival labels association conditional codebook slide_consistency nuclei
 ACCURACIES ?= survival labels tissue_types
 

@@ -1,6 +1,6 @@
 """Start-up, and `histomine run` as a whole at the papers' sizes.
 
-python -m benchmarks.whole_study [start_up] [demo] [first_paper] [second_paper]
+python -m benchmarks.whole_study [start_up] [demo] [embeddings] [first_paper] [second_paper]
 """
 
 import sys
@@ -8,6 +8,7 @@ import tempfile
 from importlib.metadata import distribution
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 from benchmarks.big_slide import big_slide
@@ -28,7 +29,7 @@ def demo(folder):
         for threads in (1, 2)
     )
     show_cost("histomine demo, 2 threads", two)
-    show_figure("  times faster on two cores", one.wall_s / two.wall_s, at_least=1.7)
+    show_figure("  times faster on two cores", one.wall_s / two.wall_s, at_least=1.7, aim=True)
     results = folder / "2"
     slide, made, cohort = results / "input/slides/S001.tif", results / "slides", results / "cohort.h5"
     tables = "--slides", results / "input/slides.csv", "--clinical", results / "input/clinical.csv"
@@ -41,11 +42,30 @@ def demo(folder):
         ("cohort-build", "--features", made, *tables),
         ("assoc-stats", cohort),
         ("survival-model", "fit", cohort),
+        ("label-model", "fit", cohort, "--label", "mutation"),
+        ("gallery-cut", slide, "--map", made / "S001.map.h5", "--codebook", results / "codebook.h5"),
         ("cond-test", cohort, "--test", "genes"),
         ("cohort-report", results),
     ):
         output = folder / f"{tool}.html"
         show_cost(f"{tool}, on the demo's files", measure(tool, *arguments, "-o", output, "--quiet"))
+
+
+def embeddings(folder):
+    """Simulated, like HIPT's: some forty regions a slide, with 192 values each."""
+    rng = np.random.default_rng(0)
+    tissues = rng.normal(size=(12, 192))
+    (folder / "slides").mkdir()
+    for patient in patient_ids(1000):
+        count = rng.integers(20, 60)
+        with h5py.File(folder / f"slides/{patient}.h5", "w") as file:
+            file["features"] = (rng.choice(tissues, count) + rng.normal(size=(count, 192))).astype(np.float32)
+            file["coords"] = 4096 * np.stack(np.divmod(np.arange(count), 8), axis=1)
+    command = "histomine", "run", "--slides", folder / "slides", "--clinical", clinical_table(1000), "--quiet"
+    whole = measure(*command, "-o", folder / "out", repeats=1)
+    show_cost("1,000 small embedding files to the report", whole)
+    show_figure("  seconds", whole.wall_s, at_most=20, aim=True)
+    show_cost("  again, with nothing changed", measure(*command, "-o", folder / "out", repeats=1))
 
 
 def first_paper(folder):
@@ -74,12 +94,12 @@ def second_paper(folder):
             for threads in (1, 2)
         )
         show_cost(f"features of {patients:,} patients and {GENES:,} genes to the report", two)
-        show_figure("  times faster on two cores", one.wall_s / two.wall_s, at_least=1.7)
+        show_figure("  times faster on two cores", one.wall_s / two.wall_s, at_least=1.7, aim=True)
 
 
 def main():
     CACHE.mkdir(parents=True, exist_ok=True)
-    for part in start_up, demo, first_paper, second_paper:
+    for part in start_up, demo, embeddings, first_paper, second_paper:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with tempfile.TemporaryDirectory(dir=CACHE) as folder:
                 part(Path(folder))

@@ -22,7 +22,7 @@ class Executor:
     def __init__(self, plan: RunPlan, folder: ResultsFolder, threads: int) -> None:
         self.progress = Progress()
         self.finished = self.reused = 0
-        self.crashed = False
+        self.crashed = self._has_new_results = False
         self._plan, self._folder, self._threads = plan, folder, threads
         self._counting, self._stopping = threading.Lock(), threading.Event()
         self._workers = [Worker() for _ in range(threads)]
@@ -37,13 +37,14 @@ class Executor:
             for name, given in self._plan.adopted.items():
                 self.progress.made[name] = Written(stage=given.stage, size_bytes=None)
             for level in earlier:
-                self._run_level(level)
+                self._run_jobs(self._runnable(level))
+            reporting = self._runnable(last)
             # Before the report, which shows whatever it finds.
             self._folder.retire_all_but({*self.progress.made, *self._folder.of_stages(last)})
-            self._run_level(last)
+            self._run_jobs(reporting)
             self._folder.retire_all_but(self.progress.made)
         except BaseException:
-            for stage in last if self._folder.has_changed else ():
+            for stage in last if self._has_new_results else ():
                 self._folder.retire_stage(stage)  # the report no longer describes the folder
             raise
         finally:
@@ -54,10 +55,13 @@ class Executor:
         for worker in self._workers:
             worker.stop()
 
-    def _run_level(self, stages: Sequence[str]) -> None:
-        """The CPUs are shared among the jobs. Those on the cohort take longest, and start first."""
+    def _runnable(self, stages: Sequence[str]) -> list[Job]:
+        """Those on the cohort take longest, and start first."""
         jobs = [job for job in self._plan.jobs if job.stage in stages and self.progress.can_run(job)]
-        jobs.sort(key=lambda job: job.slide_id is not None)
+        return sorted(jobs, key=lambda job: job.slide_id is not None)
+
+    def _run_jobs(self, jobs: list[Job]) -> None:
+        """The CPUs are shared among them."""
         width = max(min(self._threads, len(jobs)), 1)
         with ThreadPoolExecutor(width) as pool:
             futures = [pool.submit(self._run_job, job, self._threads // width) for job in jobs]
@@ -117,3 +121,4 @@ class Executor:
             self.progress.add(job, sizes, self._folder.path)
             self.finished += job.record not in sizes
             self.reused += bool(stamps)
+            self._has_new_results |= not stamps and job.record not in sizes

@@ -28,7 +28,6 @@ class ResultsFolder:
         self.path, self._plan = path, plan
         self.ledger = Ledger(path)
         self.moved_to: list[str] = []
-        self.has_changed = False
         self._scratch = path / ".ledger" / "scratch"
         self._real = {address: Path(os.path.realpath(address)) for address in given_addresses(plan)}
         written = written_earlier(self._text) | self.ledger.written
@@ -95,7 +94,6 @@ class ResultsFolder:
             self.ledger.record(recipe, stage, stamps)
         for name, file in files.items():
             self._ownership.written[name] = Written(stage=stage, size_bytes=None)
-            self.has_changed = True
             with as_output_error(self.path / name):
                 (self.path / name).parent.mkdir(parents=True, exist_ok=True)
                 (self.path / name).unlink(missing_ok=True)  # a move across disks would write through a link

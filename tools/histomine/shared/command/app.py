@@ -1,5 +1,6 @@
 """Parsing, the options that every tool has, and the one error routine."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, is_dataclass
@@ -51,6 +52,7 @@ class Runtime:
         """Call before importing numpy: the numerical libraries read their limits as they load."""
         threads.limit(self.threads)
         messages.set_quiet(self.quiet)
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them takes 20 ms
         _spare_page_faults()
 
 

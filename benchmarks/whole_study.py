@@ -11,9 +11,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from benchmarks.big_slide import big_slide
 from benchmarks.cohort_build import GENES, clinical_table, expression_table, patient_ids, slide_files
 from benchmarks.harness import CACHE, measure, show_cost, show_figure
+from benchmarks.many_slides import slide_sheet
 
 
 def start_up(folder):
@@ -69,12 +69,10 @@ def embeddings(folder):
 
 
 def first_paper(folder):
-    """131 codebook and 65 analysis slides. All link to one file, at slightly different scales."""
-    rows, slide = ["path,set,mpp"], big_slide()
-    for number, (name, mpp) in enumerate(zip(patient_ids(196), np.linspace(0.245, 0.255, 196), strict=True)):
-        (folder / f"{name}.svs").symlink_to(slide)
-        rows.append(f"{name}.svs,{'analysis' if number % 3 == 1 else 'codebook'},{mpp:.5f}")
-    (folder / "slides.csv").write_text("\n".join(rows))
+    """131 codebook and 65 analysis slides."""
+    slide_sheet(
+        folder, patient_ids(196), ["analysis" if number % 3 == 1 else "codebook" for number in range(196)]
+    )
     tables = "--clinical", clinical_table(196), "--expression", expression_table(196, 47, "rows")
     command = "histomine", "run", "--slides", folder / "slides.csv", *tables, "-o", folder / "out", "--quiet"
     whole = measure(*command, "--no-nuclei", repeats=1)

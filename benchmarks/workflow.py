@@ -2,17 +2,16 @@
 
     python -m benchmarks.workflow
 
-It uses the engine that `make test-workflow` installs, and the tools on the PATH. The large slides are links
-to one.
+It uses the engine that `make test-workflow` installs, and the tools on the PATH.
 """
 
 import shutil
 import time
 from pathlib import Path
 
-from benchmarks.big_slide import big_slide
 from benchmarks.cohort_build import clinical_table, expression_table, patient_ids, slide_files
 from benchmarks.harness import CACHE, measure, show_cost, show_figure
+from benchmarks.many_slides import slide_sheet
 from histomine.orchestration.demo.cohort import write_study
 from tests.workflow.engine import NO_TOOLS, OLD, TOOLS, run_workflow
 
@@ -53,13 +52,8 @@ def compare(label, *options, batch_size=40):
     shutil.rmtree(RUNS)
 
 
-def linked_slides(count):
-    folder = FOLDER / f"slides-{count}"
-    folder.mkdir(parents=True, exist_ok=True)
-    for patient in patient_ids(count):
-        if not (link := folder / f"{patient}.svs").is_symlink():
-            link.symlink_to(big_slide())
-    return folder
+def large_slides(count):
+    return slide_sheet(FOLDER / f"slides-{count}", patient_ids(count), [""] * count)
 
 
 def main():
@@ -71,8 +65,8 @@ def main():
     compare("30 simulated slides of 2 mm", *options, batch_size=20)
 
     # Batches small enough to keep two cores busy to the end.
-    compare("8 slides of 150,000 x 100,000", "--slides", linked_slides(8), batch_size=5)
-    compare("196 such slides, no nuclei", "--slides", linked_slides(196), "--no-nuclei", batch_size=20)
+    compare("8 slides of 150,000 x 100,000", "--slides", large_slides(8), batch_size=5)
+    compare("196 such slides, no nuclei", "--slides", large_slides(196), "--no-nuclei", batch_size=20)
 
     for patients in (358, 3580):
         tables = [

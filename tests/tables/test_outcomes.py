@@ -10,7 +10,7 @@ EXPECTED = {"A": (10, True), "B": (20, False), "C": (30, True), "D": (40, False)
 
 
 def outcomes(folder, clinical, **options):
-    return join(folder, clinical=clinical, **options)[0].clinical.outcomes
+    return join(folder, clinical=clinical, **options)[0].clinical.endpoints[0].by_patient
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,10 @@ def test_several_endpoints_are_refused_with_the_candidates(tmp_path, columns, ca
     clinical = table(os_months=TIMES, os_event="1|0|1|0", **columns)
     with pytest.raises(InputError, match="2 possible endpoints") as refusal:
         outcomes(tmp_path, clinical)
-    assert refusal.value.remedy == f"choose one: --time os_months --event os_event | {candidates}"
+    assert (
+        refusal.value.remedy
+        == f"name several with --endpoints, or choose one: --time os_months --event os_event | {candidates}"
+    )
     assert (
         outcomes(tmp_path, clinical, event="OS_EVENT")
         == outcomes(tmp_path, clinical, time="os months")
@@ -197,12 +200,6 @@ def test_dates_that_need_a_guess_are_refused(tmp_path):
     assert outcomes(tmp_path, two_starts, start="surgery") == {"A": (10, True)}
     with pytest.raises(InputError, match="not written like the other dates"):
         outcomes(tmp_path, table(surgery="13/01/2020", end="01/14/2020", event="1"))
-
-
-def test_repeated_rows_merge_unless_their_outcomes_disagree(tmp_path):
-    study, account = join(tmp_path, clinical="id,time,event,age\nA,1,1,\nA,1,1,50\nB,2,0,60\nB,3,0,60\n")
-    assert study.clinical.rows == {"A": ["A", "1", "1", "50"]}
-    assert left_out(account, "disagree") == ["B"]
 
 
 def test_ids_are_text_and_unmatched_ones_are_listed_for_both_sides(tmp_path):

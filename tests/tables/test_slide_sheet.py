@@ -92,9 +92,38 @@ def test_the_check_reports_the_joins_and_refuses_as_cohort_build_would(tmp_path)
     clinical = save(tmp_path / "clinical.csv", table(os_days="1|2|3|4", event="1|0|1|1"))
     expression = save(tmp_path / "expression.csv", table(TP53="1|2|3"))
     check = check_study(rows, clinical, expression, TableOptions())
-    assert (check.patients, check.events, check.time_unit) == (["A", "B"], 1, "days")
+    assert (check.sets, check.endpoints) == ({"A": "discovery", "B": "discovery"}, ["event"])
+    assert check.lines[-1] == "The tables give 2 patients, 1 event, 1 gene."
     assert (check.clinical_columns, check.genes) == (["patient_id", "os_days", "event"], ["TP53"])
     assert "Left out 1 slide (in the codebook set): C." in check.lines
     assert "Left out 1 patient (no expression): D." in check.lines
     with pytest.raises(InputError, match="is one of the patients"):
         check_study(rows, save(clinical, "id,time,event\nX,1,1\n"), None, TableOptions())
+
+
+@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+def test_a_link_to_a_listed_slide_is_refused(tmp_path, link):
+    link(tmp_path / "b.svs", save(tmp_path / "a.svs", "slide"))
+    with pytest.raises(InputError, match=r"a\.svs twice, the second time as .*b\.svs"):
+        read_slide_sheet(tmp_path)
+
+
+def test_thumbnails_beside_embeddings_are_no_slides(tmp_path):
+    (inner := tmp_path / "uni-1a2b").mkdir()
+    for name in ("a.h5", "a.jpg", "b.h5", "b.jpg", "blank.jpg"):
+        (inner / name).touch()
+    for folder in (inner, tmp_path):
+        assert [row.path for row in read_slide_sheet(folder)] == [inner / "a.h5", inner / "b.h5"]
+
+
+def test_descriptors_stand_beside_a_slide_or_alone(tmp_path):
+    rows = read(tmp_path, "path,descriptors\na.svs,uni/1.h5\nb.svs,\n,uni/c.h5\n")
+    assert [(row.slide_id, row.path.name, row.descriptors) for row in rows] == [
+        ("a", "a.svs", tmp_path / "uni/1.h5"),
+        ("b", "b.svs", None),
+        ("c", "c.h5", None),
+    ]
+    with pytest.raises(InputError, match="give the slide as the path"):
+        read(tmp_path, "path,descriptors\n1.h5,a.svs\n")
+    with pytest.raises(InputError, match=r"1\.h5 twice"):
+        read(tmp_path, "path,descriptors\na.svs,1.h5\nb.svs,1.h5\n")

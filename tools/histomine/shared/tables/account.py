@@ -12,6 +12,7 @@ class Account:
     exclusions: list[Exclusion] = field(default_factory=list)
     choices: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
+    """For the report's first screen."""
 
     def exclude(self, what: Excluded, reason: str, ids: Iterable[str]) -> None:
         unique = set(ids)
@@ -24,7 +25,11 @@ class Account:
         self.choices.append(sentence)
 
     def lines(self) -> list[str]:
-        return self.choices + [
-            f"Left out {counted(len(each.ids), each.what)} ({each.reason}): {listing(each.ids, 3)}."
-            for each in self.exclusions
-        ]
+        return (
+            self.choices
+            + [
+                f"Left out {counted(len(each.ids), each.what)} ({each.reason}): {listing(each.ids, 3)}."
+                for each in self.exclusions
+            ]
+            + self.cautions
+        )

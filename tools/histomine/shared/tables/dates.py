@@ -41,7 +41,7 @@ def _days(dates: "pd.Series[str]", form: str) -> "pd.Series[float]":
         parsed = pd.to_datetime(dates, format=form, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
         raise UsageError(f"--date-format {form} is not a format such as %d/%m/%Y.") from error
-    return (parsed - pd.Timestamp(0, tz="UTC")).dt.days
+    return (parsed - pd.Timestamp(0, tz="UTC")).dt.days.astype(float)
 
 
 def day_numbers(path: Path, cells: Iterable[str], stated: str | None) -> dict[str, float]:

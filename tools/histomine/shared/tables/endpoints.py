@@ -3,18 +3,19 @@
 import re
 import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, product
 
 from histomine.shared.phrases import listing
 from histomine.shared.tables.cells import is_missing, name_key, readings, words
 from histomine.shared.tables.columns import Column
 from histomine.shared.tables.dates import is_date
-from histomine.shared.tables.events import holds_statuses
+from histomine.shared.tables.events import holds_statuses, says_dead
 from histomine.shared.tables.options import TableOptions
 from histomine.shared.tables.table import Table
 from histomine_schemas.cohort import TimeUnit
-from histomine_schemas.errors import InputError
+from histomine_schemas.errors import InputError, UsageError
 
 _UNITS: dict[str, TimeUnit] = {
     **dict.fromkeys(["day", "days"], "days"),
@@ -49,6 +50,36 @@ class Endpoint:
     event: Column
     censor_time: Column | None = None
     start: Column | None = None
+    stated_name: str = ""
+    event_value: str = ""
+    """From `--endpoints NAME=VALUE`."""
+
+    @property
+    def name(self) -> str:
+        return self.stated_name or self.event.name
+
+    @property
+    def is_named(self) -> bool:
+        return bool(self.stated_name)
+
+    @cached_property
+    def stem(self) -> str | None:
+        """As `endpoint_stem`. A bare `status` takes it from its time, or from its own words."""
+        own, timed = endpoint_stem(self.event.name), endpoint_stem(self.time.name)
+        if own is None or (own == "" and not timed):
+            return "death" if {True, False} <= set(map(says_dead, set(self.event.cells))) else own
+        return timed if timed and own in ("", "death") else own
+
+    @property
+    def is_any_death(self) -> bool:
+        return self.stem in ("os", "death")
+
+    @property
+    def is_death(self) -> bool:
+        return self.is_any_death or self.stem in ("dss", "css")
+
+    def end(self, happened: bool) -> Column:
+        return self.time if happened else self.censor_time or self.time
 
     def columns(self) -> dict[str, Column]:
         roles = {"time": self.time, "event": self.event, "censor-time": self.censor_time, "start": self.start}
@@ -58,7 +89,7 @@ class Endpoint:
         return " ".join(f"--{role} {shlex.quote(column.name)}" for role, column in self.columns().items())
 
 
-def _stem(name: str) -> str | None:
+def endpoint_stem(name: str) -> str | None:
     """The endpoint that a name speaks of: "" for a bare `time` or `status`, None for any other column."""
     parts = set(words(name))
     rest = "".join(word for word in words(name) if word not in _ROLE_WORDS and word not in _FILLERS)
@@ -87,7 +118,7 @@ def _is_time(column: Column) -> bool:
 
 
 def _named(table: Table, fits: Callable[[Column], bool]) -> dict[Column, str]:
-    stems = {column: _stem(column.name) for column in table.columns}
+    stems = {column: endpoint_stem(column.name) for column in table.columns}
     return {
         column: stem
         for column, stem in stems.items()
@@ -140,13 +171,17 @@ def _agreeing(candidates: Iterable[Endpoint], stated: Collection[Column]) -> lis
 def _refusal(table: Table, candidates: list[Endpoint]) -> InputError:
     if candidates:
         choices = " | ".join(candidate.flags() for candidate in candidates[:12])
-        return InputError(table.path, f"has {len(candidates)} possible endpoints", f"choose one: {choices}")
+        return InputError(
+            table.path,
+            f"has {len(candidates)} possible endpoints",
+            f"name several with --endpoints, or choose one: {choices}",
+        )
     names = listing((column.name for column in table.columns if column.name), 60)
     remedy = f"give both --time and --event, or --no-outcome; the columns are {names}"
     return InputError(table.path, "has no pair of columns named like a survival time and its event", remedy)
 
 
-def find_endpoint(table: Table, options: TableOptions) -> Endpoint:
+def _stated_endpoint(table: Table, options: TableOptions) -> Endpoint:
     """The stated columns, completed by the only candidate that agrees with them."""
     time, event, censor_time, start = (
         table.require(name) if name else None
@@ -161,6 +196,44 @@ def find_endpoint(table: Table, options: TableOptions) -> Endpoint:
     if time and event and not candidates:
         return Endpoint(time, event)
     raise _refusal(table, candidates)
+
+
+def _named_endpoint(table: Table, text: str) -> Endpoint:
+    """`OS` names OS_STATUS with OS_MONTHS, and `TIME:EVENT` any two columns. `=VALUE` states the event."""
+    name, _, value = text.partition("=")
+    if ":" in name and not table.find(name):
+        time, _, name = name.partition(":")
+        return Endpoint(table.require(time), table.require(name), stated_name=name, event_value=value)
+    candidates = _agreeing([*_timed_candidates(table), *_dated_candidates(table)], ())
+    stem = endpoint_stem(name)
+    tiers = (
+        [each for each in candidates if name_key(name) in map(name_key, (each.event.name, each.time.name))],
+        [each for each in candidates if stem and each.stem == stem],
+        [each for each in candidates if stem == "os" and each.is_any_death],
+    )
+    if len(found := next(filter(None, tiers), [])) != 1:
+        pairs = listing(
+            (shlex.quote(f"{each.time.name}:{each.event.name}") for each in found or candidates), 12, "or"
+        )
+        remedy = "name its two columns as TIME:EVENT" + (f", such as {pairs}" if pairs else "")
+        raise InputError(table.path, f"has {len(found) or 'no'} endpoints named `{name}`", remedy)
+    return replace(found[0], stated_name=name, event_value=value)
+
+
+def find_endpoints(table: Table, options: TableOptions) -> list[Endpoint]:
+    """The one that --time and --event state, or the table's only one, then those of --endpoints."""
+    endpoints = [_named_endpoint(table, text) for text in options.endpoints]
+    if not endpoints or options.time or options.event or options.start or options.censor_time:
+        first = _stated_endpoint(table, options)
+        same = [each for each in endpoints if each.columns() == first.columns()]
+        endpoints = (same or [first]) + [each for each in endpoints if each not in same]
+    if len({each.name.casefold() for each in endpoints}) < len(endpoints):
+        raise UsageError(
+            f"--endpoints names one endpoint twice: {' '.join(each.name for each in endpoints)}."
+        )
+    for name in (each.name for each in endpoints[1:] if re.search(r'^\.|[/\\:*?"<>|]', each.name)):
+        raise InputError(table.path, f"the endpoint `{name}` cannot name a folder", "rename its event column")
+    return endpoints
 
 
 def time_unit(table: Table, endpoint: Endpoint, stated: TimeUnit | None) -> TimeUnit | None:

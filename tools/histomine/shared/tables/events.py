@@ -1,7 +1,8 @@
 """Which status values mean that the event happened."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from histomine.shared.phrases import listing
@@ -20,8 +21,10 @@ _NOT_YET = "alive living censored noevent diseasefree progressionfree recurrence
 _NOT_YET += " norecurrence norelapse noprogression aliveordeadtumorfree"
 _WORDS = dict.fromkeys(_HAPPENED.split(), True) | dict.fromkeys(_NOT_YET.split(), False)
 _ASKS_THE_OPPOSITE = re.compile(r"cens|cnsr|alive|living|survived|survivor|^survival$|free(status)?$")
+_DEAD, _ALIVE = {"dead", "died", "deceased"}, {"alive", "living"}
+_MAY_BE_VITAL = re.compile("|".join(_DEAD | _ALIVE), re.IGNORECASE)
 # Leaving out such patients as "unknown" would choose them by their outcome.
-_VITAL_WORDS = {"dead", "death", "died", "deceased", "alive", "living", "dod", "doc", "ned", "awd"}
+_VITAL_WORDS = {*_DEAD, *_ALIVE, "death", "dod", "doc", "ned", "awd"}
 _STATE_IT = "say which values mean the event with --event-value, and which don't with --censored-value"
 
 
@@ -34,6 +37,34 @@ def _meaning(status: str) -> bool | None:
     if labelled := re.match(r"([01]) ?:(.*)", status):  # cBioPortal's 1:DECEASED
         return _WORDS.get(name_key(labelled[2]), labelled[1] == "1")
     return _CODES.get(status, _WORDS.get(name_key(status)))
+
+
+def yes_or_no(cell: str) -> bool | None:
+    return _CODES.get(_status(cell))
+
+
+def says_dead(cell: str) -> bool | None:
+    """By the cell's own words, as in `Died of Disease`. None where it says neither, or both."""
+    if len(cell) > 60 or not _MAY_BE_VITAL.search(cell):
+        return None
+    said = set(words(cell))
+    dead, alive = not said.isdisjoint(_DEAD), not said.isdisjoint(_ALIVE)
+    return dead if dead != alive and said.isdisjoint({"not", "no", "or", "alone"}) else None
+
+
+def event_cells(
+    column: Column, known: Mapping[str, tuple[float, bool]], rows: Mapping[str, list[int]]
+) -> tuple[str, str]:
+    """The commonest value among patients with the event, and the commonest other one."""
+    counts = {side: Counter[str]() for side in (True, False)}
+    for patient, (_, event) in known.items():
+        counts[event].update(_statuses(column.cells[row] for row in rows[patient]))
+    rest = max(sorted(counts[False]), key=counts[False].__getitem__, default="")
+    return max(sorted(counts[True].keys() - {rest}), key=counts[True].__getitem__, default=""), rest
+
+
+def holds_values(column: Column, values: Iterable[str]) -> bool:
+    return set(map(_status, values)) <= _statuses(column.cells)
 
 
 def _statuses(cells: Iterable[str]) -> set[str]:

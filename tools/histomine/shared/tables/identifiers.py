@@ -1,6 +1,7 @@
 """Patient ids: TCGA barcodes, and the columns that hold ids."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
@@ -28,6 +29,7 @@ PATIENT_COLUMNS = (
         "patientnumber",
         "metadatapatient",
     ),
+    *("patientnr", "patientcode", "patientname", "patid", "ptid", "caseno", "casenumber", "donorid", "mrn"),
 )
 SAMPLE_COLUMNS = ("sampleid", "sample", "sampleidentifier", "samplename", "bcrsamplebarcode", "barcode")
 SLIDE_COLUMNS = ("slideid", "slide", "slidename", "wsi", "imageid", "image", "filename", "file")
@@ -52,6 +54,31 @@ def is_normal(identifier: str) -> bool:
     return sample_type(identifier) >= 10
 
 
+def _r_name(identifier: str) -> str:
+    return re.sub(
+        r"[^\w.]", ".", identifier if re.match(r"[^\W\d_]|\.(?!\d)", identifier) else f"X{identifier}"
+    )
+
+
+def unmangled(ids: Iterable[str], known: Collection[str]) -> dict[str, str]:
+    """The known id for each unknown one that R has rewritten, or the reverse: `X1A.2` and `1A-2`."""
+    given, candidates = set(ids), defaultdict(list)
+    for name in known:
+        if name not in given:
+            candidates[_r_name(name)].append(name)
+    return {
+        name: found[0]
+        for name in given.difference(known, [""])
+        if len(found := candidates.get(_r_name(name), [])) == 1 and _r_name(name) in (name, found[0])
+    }
+
+
+def patient_column(columns: Iterable[Column]) -> Column | None:
+    """The first that is named for patients. A `case` column with two values tells cases from controls."""
+    named = columns_named(columns, PATIENT_COLUMNS)
+    return next((each for each in named if name_key(each.name) != "case" or len(set(each.cells)) > 2), None)
+
+
 def fullest_ids(ids: Column, columns: Iterable[Column]) -> list[str]:
     """A sample barcode in another column replaces its patient's, since it tells tumour from normal."""
     fullest = list(ids.cells)
@@ -70,7 +97,10 @@ def id_column(columns: Sequence[Column], patients: Collection[str], stated: str 
     """The stated column, else one named like an id that holds patients, else the one that holds the most."""
     if stated and (found := columns_named(columns, [name_key(stated)])):
         return found[0]
-    held = {column: set(map(patient_of, column.cells)).intersection(patients) for column in columns}
+    ids = {column: set(map(patient_of, set(column.cells))) for column in columns}
+    held = {column: own.intersection(patients) for column, own in ids.items()}
+    if not any(held[column] for column in columns_named(columns, ID_COLUMNS)):
+        held = {column: held[column].union(unmangled(own, patients).values()) for column, own in ids.items()}
     named = columns_named(columns, ID_COLUMNS)
     if most := max((len(held[column]) for column in named), default=0):
         return next(column for column in named if 2 * len(held[column]) > most)

@@ -23,6 +23,9 @@ class TableOptions:
         Column of follow-up times; with --start, of end dates.
     event
         Column that says whether the event happened.
+    endpoints
+        Several outcomes, such as OS DSS PFI; the first leads. Each is a name or TIME:EVENT columns, with
+        =VALUE if the value that means its event must be stated.
     time_unit
         Unit of the times, if the column's name doesn't give it.
     event_value
@@ -37,6 +40,8 @@ class TableOptions:
         How dates are written, such as %d/%m/%Y.
     no_outcome
         Read no time or event from the clinical table.
+    set_column
+        Clinical column that marks patients as discovery or validation.
     log_expression
         Take log2(x + 1) of expression. With auto, only of values that are plainly not logged yet.
     genes_in
@@ -56,6 +61,7 @@ class TableOptions:
     id: str | None = None
     time: str | None = None
     event: str | None = None
+    endpoints: _Values = ()
     time_unit: Literal["days", "months", "years"] | None = None
     event_value: _Values = ()
     censored_value: _Values = ()
@@ -63,6 +69,7 @@ class TableOptions:
     start: str | None = None
     date_format: str | None = None
     no_outcome: bool = False
+    set_column: str | None = None
     log_expression: Literal["auto", "yes", "no"] = "auto"
     genes_in: Literal["rows", "columns"] | None = None
     max_missing: Share = 0.25

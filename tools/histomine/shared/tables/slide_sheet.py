@@ -4,39 +4,64 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from histomine.shared.descriptors import files as descriptor_files
 from histomine.shared.slides import files as slide_files
 from histomine.shared.tables.account import Account
 from histomine.shared.tables.cells import clean, fold, is_missing
 from histomine.shared.tables.columns import Column
-from histomine.shared.tables.identifiers import PATIENT_COLUMNS, is_normal, patient_of, sample_type
+from histomine.shared.tables.identifiers import PATIENT_COLUMNS, patient_of, sample_type
 from histomine.shared.tables.options import TABLE_OPTIONS, TableOptions
 from histomine.shared.tables.reading import read_table
+from histomine.shared.tables.sets import PatientSet, one_set_each
+from histomine.shared.tables.specimens import Specimen, specimen_of, type_columns, unlike, why_normal
 from histomine.shared.tables.table import Table
 from histomine_schemas.errors import InputError
 
-SlideSet = Literal["codebook", "analysis"]
-_SETS: dict[str, SlideSet | None] = {"codebook": "codebook", "analysis": "analysis", "": None}
+SlideSet = Literal["codebook", "analysis", "discovery", "validation"]
+_SETS: dict[str, SlideSet | None] = {name: name for name in get_args(SlideSet)} | {"": None}
 _PATH_COLUMNS = ("path", "slide_path", "file_path", "wsi_path", "file", "file_name", "wsi")
+_DESCRIPTOR_COLUMNS = ("descriptors", "descriptors_path", "embeddings", "embedding")
+_OUR_OTHER_FILES = (".prep.h5", ".map.h5", ".gallery.h5")
 _MAX_ID_BYTES = 200  # of a file name's 255, the rest is for suffixes
 
 
 @dataclass(frozen=True)
 class SlideRow:
-    """`set` is None for a slide that serves both codebook and analysis. `normal` is by TCGA barcode."""
-
     slide_id: str
     patient_id: str
     path: Path
     set: SlideSet | None = None
+    """As the sheet has it."""
     mpp: float | None = None
     roi: Path | None = None
-    normal: bool = False
+    descriptors: Path | None = None
+    """Another program's embeddings of the slide at `path`."""
+    specimen: Specimen = Specimen()  # noqa: RUF009
+    left_out: str = ""
+    """Why the slide is unlike the tissue that the study is about."""
+    for_validation: bool = False
+    """Whether the patient is in the validation set, by any of their slides or by the clinical table."""
+
+    @property
+    def normal(self) -> bool:
+        return self.specimen.is_normal
+
+    @property
+    def is_analysed(self) -> bool:
+        return self.set != "codebook" and not self.left_out
+
+    @property
+    def trains_codebook(self) -> bool:
+        return not self.for_validation and (
+            self.set == "codebook" or (self.set != "analysis" and not self.left_out)
+        )
 
 
 def slide_id_of(path: Path) -> str:
@@ -44,21 +69,30 @@ def slide_id_of(path: Path) -> str:
     return str(files.default_slide_id(path))
 
 
-def _identified(path: Path, slide_id: str = "", patient: str = "") -> tuple[str, str, bool]:
-    """Slide id, patient id and whether the tissue is normal. A barcode counts wherever it stands."""
+def slide_row(
+    path: Path, slide_id: str = "", patient: str = "", descriptions: Sequence[str] = ()
+) -> SlideRow:
+    """With the defaults for what is empty. A TCGA barcode counts wherever it stands."""
     slide_id = slide_id or slide_id_of(path)
     barcode = path.name if sample_type(path.name) and not sample_type(slide_id) else slide_id
-    return slide_id, patient_of(patient or barcode), is_normal(barcode) or is_normal(patient)
+    specimen = specimen_of([barcode, patient], descriptions)
+    return SlideRow(slide_id, patient_of(patient or barcode), path, specimen=specimen)
 
 
-def _folder_rows(folder: Path) -> Iterator[SlideRow]:
+def _embeddings(paths: Iterable[Path]) -> list[Path]:
+    found = filter(descriptor_files.is_descriptor_file, paths)
+    return sorted(path for path in found if not path.name.endswith(_OUR_OTHER_FILES))
+
+
+def _folder_rows(folder: Path) -> list[SlideRow]:
     paths = slide_files.find_slides(folder)
-    paths = paths or sorted(filter(descriptor_files.is_descriptor_file, folder.glob("[!.]*")))
+    pictures = [path for path in paths if path.suffix.lower() in (".jpg", ".jpeg", ".png")]
+    if 2 * sum(path.with_suffix(".h5").exists() for path in pictures) > len(pictures):
+        paths = sorted(set(paths) - set(pictures))  # thumbnails, as STAMP writes beside its embeddings
+    paths = paths or _embeddings(folder.glob("[!.]*")) or _embeddings(folder.rglob("[!.]*"))
     if not paths:
         raise InputError(folder, "holds no slides", "give a folder of slides, or a slide sheet")
-    for path in paths:
-        slide_id, patient_id, normal = _identified(path)
-        yield SlideRow(slide_id, patient_id, path, normal=normal)
+    return list(map(slide_row, paths))
 
 
 def _located(folder: Path, cell: str) -> Path:
@@ -72,15 +106,19 @@ def _located(folder: Path, cell: str) -> Path:
 def _sheet_rows(table: Table, options: TableOptions, need_paths: bool) -> Iterator[SlideRow]:
     empty = Column("", [""] * len(table.lines))
     ids = table.find("slide_id", "slide") or empty
-    paths = table.require(*_PATH_COLUMNS) if need_paths or ids is empty else table.find(*_PATH_COLUMNS) or ids
+    embeddings = table.find(*_DESCRIPTOR_COLUMNS) or empty
+    stand_in = embeddings if embeddings is not empty or need_paths else ids
+    paths = table.require(*_PATH_COLUMNS) if stand_in is empty else table.find(*_PATH_COLUMNS) or stand_in
     patients = table.find(*PATIENT_COLUMNS, *filter(None, [options.id])) or empty
+    kinds = type_columns(table.columns)
     sets, rois = table.find("set") or empty, table.find("roi", "roi_path", "roi_file") or empty
     scales = table.numbers(
         table.find("mpp", "mpp_um", "mpp_µm", "mpp_µm_px") or empty, range(len(table.lines))
     )
     folder = table.path.absolute().parent
     for row, (line, mpp) in enumerate(zip(table.lines, scales, strict=True)):
-        if not paths.cells[row]:
+        descriptors = None if is_missing(embeddings.cells[row]) else _located(folder, embeddings.cells[row])
+        if not (path := _located(folder, paths.cells[row]) if paths.cells[row] else descriptors):
             if ids.cells[row] or patients.cells[row]:
                 raise InputError(
                     table.path, f"line {line} has no {paths.name}", "fill it in, or delete the row"
@@ -89,37 +127,78 @@ def _sheet_rows(table: Table, options: TableOptions, need_paths: bool) -> Iterat
         subset = "" if is_missing(sets.cells[row]) else fold(sets.cells[row])
         if subset not in _SETS:
             cause = f"line {line} has the set `{sets.cells[row]}`"
-            raise InputError(table.path, cause, "write codebook or analysis, or leave it empty for both")
+            raise InputError(
+                table.path, cause, "write codebook, analysis, discovery or validation, or leave it empty"
+            )
         if mpp <= 0 or math.isinf(mpp):
             raise InputError(
                 table.path, f"line {line} has an mpp of {mpp:g}", "give µm per pixel, such as 0.25"
             )
-        path = _located(folder, paths.cells[row])
+        if descriptors == path:
+            descriptors = None
+        elif descriptors and (
+            descriptor_files.is_descriptor_file(path) or not descriptor_files.is_descriptor_file(descriptors)
+        ):
+            cause = f"line {line} has `{path.name}` as its path and `{descriptors.name}` as its descriptors"
+            raise InputError(
+                table.path, cause, "give the slide as the path, and its .h5 file as the descriptors"
+            )
         roi = None if is_missing(rois.cells[row]) else _located(folder, rois.cells[row])
         patient = "" if is_missing(patients.cells[row]) else patients.cells[row]
-        slide_id, patient_id, normal = _identified(path, clean(ids.cells[row]), patient)
-        yield SlideRow(
-            slide_id, patient_id, path, _SETS[subset], None if math.isnan(mpp) else mpp, roi, normal
+        slide = slide_row(path, clean(ids.cells[row]), patient, [column.cells[row] for column in kinds])
+        yield replace(
+            slide, set=_SETS[subset], mpp=None if math.isnan(mpp) else mpp, roi=roi, descriptors=descriptors
         )
+
+
+def _file_key(path: Path) -> object:
+    """Equal for links to one file. Some network drives number no files."""
+    with suppress(OSError):
+        if (status := path.stat()).st_ino:
+            return status.st_dev, status.st_ino
+    return os.path.normpath(path)
 
 
 def _check_rows(source: Path, rows: list[SlideRow]) -> None:
     """Outputs are named by slide id, on file systems that may ignore letter case."""
     by_id: dict[str, SlideRow] = {}
-    by_file: dict[str, SlideRow] = {}
+    by_file: dict[object, Path] = {}
     for row in rows:
         name = row.slide_id
         if not name.isprintable() or re.search(r"^\.|^$|[/\\]", name) or len(name.encode()) > _MAX_ID_BYTES:
             remedy = f"give a slide_id of up to {_MAX_ID_BYTES} bytes, with no slash and no dot at its start"
             raise InputError(source, f"the slide id `{name[:80]}` cannot be a file name", remedy)
-        if by_file.setdefault(os.path.normpath(row.path), row) is not row:
-            raise InputError(source, f"lists {row.path} twice", "delete one of the rows")
+        for path in filter(None, (row.path, row.descriptors)):
+            if (first := by_file.setdefault(_file_key(path), path)) is not path:
+                link = "" if first == path else f", the second time as {path}"
+                raise InputError(source, f"lists {first} twice{link}", "keep one, so that it counts once")
         if (other := by_id.setdefault(fold(name), row)) is not row:
             shared = (
                 f"file name `{row.path.name}`" if other.path.name == row.path.name else f"slide id `{name}`"
             )
             remedy = "give each its own slide_id in a slide sheet, differing in more than letter case"
             raise InputError(source, f"two slides have the {shared}: {other.path} and {row.path}", remedy)
+
+
+def settled(source: Path, rows: Sequence[SlideRow], sets: Mapping[str, PatientSet]) -> list[SlideRow]:
+    """Sorted by id, with what a patient's slides decide together: their set, and which are unlike."""
+    marks = [(row.patient_id, row.set) for row in rows if row.set in ("discovery", "validation")]
+    sets = one_set_each(source, [*marks, *sets.items()])
+    by_patient: dict[str, dict[str, Specimen]] = defaultdict(dict)
+    reasons = {row.slide_id: why_normal([row.slide_id, row.path.name]) for row in rows if row.normal}
+    for row in rows:
+        if row.set != "codebook" and not row.normal:
+            by_patient[row.patient_id][row.slide_id] = row.specimen
+    for own in by_patient.values():
+        reasons |= unlike(own) if len(own) > 1 else {}
+    return [
+        replace(
+            row,
+            left_out=reasons.get(row.slide_id, ""),
+            for_validation=sets.get(row.patient_id) == "validation",
+        )
+        for row in sorted(rows, key=lambda row: row.slide_id)
+    ]
 
 
 def read_slide_sheet(
@@ -130,7 +209,7 @@ def read_slide_sheet(
     Without `need_paths`, a sheet may hold only slide ids and patients.
     """
     if sheet_or_folder.is_dir():
-        rows = list(_folder_rows(sheet_or_folder.absolute()))
+        rows = _folder_rows(sheet_or_folder.absolute())
     elif slide_id_of(sheet_or_folder) != sheet_or_folder.name:
         raise InputError(sheet_or_folder, "is a single slide", "give its folder, or a sheet that lists it")
     else:
@@ -138,4 +217,4 @@ def read_slide_sheet(
     if not rows:
         raise InputError(sheet_or_folder, "lists no slides", "fill in its column `path`")
     _check_rows(sheet_or_folder, rows)
-    return sorted(rows, key=lambda row: row.slide_id)
+    return settled(sheet_or_folder, rows, {})

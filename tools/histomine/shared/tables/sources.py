@@ -158,7 +158,7 @@ def read_delimited(path: Path, encoding: str, skip_lines: Collection[int], max_c
         width = max(width, lengths[number])
         require_within(path, width * len(lengths), max_cells, "cells")
     require_within(path, width, MAX_COLUMNS, "columns")
-    return Delimited(path, content, separator, pd.Series(lengths, dtype=int))
+    return Delimited(path, content, separator, pd.Series(lengths).astype(int))
 
 
 def read_named_columns(path: Path, max_cells: int) -> pd.DataFrame | None:

@@ -1,0 +1,103 @@
+"""Outcomes that the table itself contradicts."""
+
+import re
+import shlex
+
+import numpy as np
+import pytest
+
+from histomine.shared.tables.missing_codes import missing_codes
+from histomine_schemas.errors import InputError
+from tests.tables.studies import join, left_out, table
+
+TIMES = "10|20|30|40"
+EXPECTED = {"A": (10, True), "B": (20, False), "C": (30, True), "D": (40, False)}
+
+
+def read(folder, clinical, **options):
+    study, account = join(folder, clinical=clinical, **options)
+    return study.clinical.endpoints[0].by_patient, account
+
+
+@pytest.mark.parametrize(
+    "witness",
+    [
+        {"death_from_cancer": "Died of Disease|Living|Died of Other Causes|Living"},
+        {"date_of_death": "2020-03-01||2021-07-09|NA"},
+        {"age_at_death": "61|0|75|0"},
+        {"Deceased": "yes|no|yes|no"},
+    ],
+)
+def test_an_inverted_flag_is_refused_and_both_remedies_work(tmp_path, witness):
+    clinical = table(overall_survival_months=TIMES, overall_survival="0|1|0|1", **witness)
+    with pytest.raises(
+        InputError, match=f"is 1 mostly for patients who are alive by `{min(witness)}`"
+    ) as refusal:
+        read(tmp_path, clinical)
+    right, insisted = re.findall(r"--event-value (\S+)", refusal.value.remedy)
+    outcomes, account = read(tmp_path, clinical, event_value=(right,))
+    assert (outcomes, account.cautions) == (EXPECTED, [])
+    outcomes, account = read(tmp_path, clinical, event_value=(insisted,))
+    assert outcomes["B"] == (20, True)
+    assert "say the opposite" in account.cautions[0]
+
+
+def test_an_inverted_further_endpoint_is_refused_and_its_remedy_leaves_the_first_alone(tmp_path):
+    clinical = table(os_days=TIMES, os_status="dead|alive|dead|alive", pfs_days=TIMES, pfs="0|1|0|1")
+    with pytest.raises(InputError, match="`pfs` is 1 mostly") as refusal:
+        read(tmp_path, clinical, endpoints=("OS", "PFS"))
+    named = shlex.split(refusal.value.remedy)[2]
+    study, _ = join(tmp_path, clinical=clinical, endpoints=("OS", named))
+    assert [each.by_patient for each in study.clinical.endpoints] == [EXPECTED, EXPECTED]
+
+
+def test_a_living_patient_with_a_date_of_death_is_not_censored(tmp_path):
+    clinical = table(os_days=TIMES, os_event="1|0|1|0", date_of_death="2020-03-01|2020-04-01||")
+    outcomes, account = read(tmp_path, clinical)
+    assert list(outcomes) == ["A", "C", "D"]
+    assert left_out(account, "`os_event` and `date_of_death` disagree") == ["B"]
+    assert "disagree on the death of 1" in account.cautions[0]
+
+
+def test_many_contradictions_are_refused_until_one_column_is_chosen(tmp_path):
+    clinical = table(os_days="1|2|3|4|5|6|7|8", os_event="1|1|1|1|0|0|0|0", death_date="2020-01-01|" * 7)
+    with pytest.raises(InputError, match=r"death of 3 patients, such as E.*--event-value 1 to go by"):
+        read(tmp_path, clinical, patients="ABCDEFGH")
+    assert len(read(tmp_path, clinical, patients="ABCDEFGH", event_value=("1",))[0]) == 8
+
+
+@pytest.mark.parametrize(
+    ("time", "event", "others"),
+    [
+        ("os_months", "os_event", {"days_to_death": "300|1900|900|"}),  # follow-up cut at 60 months
+        ("dss_months", "dss_event", {"vital": "dead|dead|dead|alive"}),
+        ("rfs_months", "rfs_event", {"vital": "dead|dead|alive|alive"}),
+        ("os_months", "os_event", {"mother": "alive|dead|alive|dead"}),
+        ("os_months", "os_event", {"date_of_death_or_last_contact": "2020-01-01|2020-01-02||2020-01-01"}),
+    ],
+)
+def test_what_is_no_contradiction_passes(tmp_path, time, event, others):
+    clinical = table(**{time: "10|60|30|60", event: "1|0|1|0"}, **others)
+    outcomes, account = read(tmp_path, clinical, time=time, event=event)
+    assert (len(outcomes), account.cautions) == (4, [])
+
+
+def test_a_code_for_missing_is_named_and_is_neither_a_time_nor_an_age(tmp_path):
+    clinical = table(os_months=f"{TIMES}|999", os_event="1|0|1|0|0", age="50|999|-99|70|60")
+    study, account = join(tmp_path, clinical=clinical, patients="ABCDE")
+    assert study.clinical.endpoints[0].by_patient == EXPECTED
+    assert left_out(account, "time of 999, taken as a code") == ["E"]
+    assert [row[-1] for row in study.clinical.rows.values()] == ["50", "", "", "70"]
+    assert "In `age`, -99 and 999 was taken as missing." in account.choices
+
+
+def test_codes_are_told_from_real_times_by_how_they_fit():
+    days = np.random.default_rng(0).integers(1, 3000, 300).astype(float).tolist()
+    assert not missing_codes([*days, 999, 999, 99, 888], is_time=True)
+    assert missing_codes([*days, *[999] * 20, 9999], is_time=True) == {999, 9999}
+    assert not missing_codes([-120, -99, 5, 99, 80])
+
+
+def test_days_in_a_column_named_for_months_are_refused(tmp_path):
+    with pytest.raises(InputError, match="patient D a follow-up of 2400 months"):
+        read(tmp_path, table(os_months="10|200|900|2400", os_event="1|0|1|0"))

@@ -1,0 +1,99 @@
+"""Several rows of one patient: visits, diagnoses and samples."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.tables.studies import join, left_out
+
+
+def read(folder, text, **options):
+    study, account = join(folder, clinical=text, **options)
+    clinical = study.clinical
+    values = {patient: dict(zip(clinical.names, row, strict=True)) for patient, row in clinical.rows.items()}
+    return clinical.endpoints[0].by_patient, values, account
+
+
+VISITS = [
+    "A,Dead,,240,1",
+    "B,Alive,400,,0",
+    "B,Dead,,1530,3",
+    "C,Alive,400,,1",
+    "C,Alive,1740,,2",
+    "D,Alive,9,,",
+]
+
+
+@given(st.permutations(VISITS))
+def test_visits_in_any_order_give_the_death_or_the_last_contact_and_baseline_values(tmp_path_factory, rows):
+    text = "\n".join(["patient_id,vital_status,last_contact_days_to,death_days_to,ecog", *rows])
+    outcomes, values, account = read(tmp_path_factory.getbasetemp(), text)
+    assert outcomes == {"A": (240, True), "B": (1530, True), "C": (1740, False), "D": (9, False)}
+    assert [values[patient]["ecog"] for patient in "ABCD"] == ["1", "0", "1", ""]
+    assert values["B"]["vital_status"] == "Dead"
+    assert not account.exclusions
+
+
+@pytest.mark.parametrize(("event", "time"), [("relapse", 10), ("dead", 20)])
+def test_a_relapse_counts_from_its_first_row_and_a_death_from_its_last(tmp_path, event, time):
+    outcomes, _, _ = read(tmp_path, f"id,days,{event}\nA,10,1\nA,20,1\nB,5,0\n")
+    assert outcomes["A"] == (time, True)
+
+
+def test_a_death_is_never_censored_for_lacking_a_time_or_preceding_a_visit(tmp_path):
+    text = "id,os_days,os_event\nA,10,0\nA,,1\nB,10,1\nB,20,0\nC,5,1\nD,5,0\n"
+    outcomes, _, account = read(tmp_path, text)
+    assert list(outcomes) == ["C", "D"]
+    assert (left_out(account, "no follow-up"), left_out(account, "disagree")) == (["A"], ["B"])
+
+
+def test_dated_visits_count_from_the_start_in_the_first_row(tmp_path):
+    text = (
+        "id,surgery,last_seen,dead\nA,2020-01-01,2020-01-05,0\nA,,2020-01-21,1\nB,2020-01-01,2020-01-03,0\n"
+    )
+    assert read(tmp_path, text)[0] == {"A": (20, True), "B": (2, False)}
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "later"),
+    [
+        ("diagnoses.diagnosis_is_primary_disease", "true", "false"),
+        ("diagnoses.classification_of_tumor", "primary", "recurrence"),
+        ("sample_type", "Primary Tumor", "Metastatic"),
+        ("age_at_diagnosis", "20000", "20150"),
+        ("diagnosis_date", "13/12/2019", "02/03/2020"),
+    ],
+)
+def test_covariates_come_from_the_first_diagnosis(tmp_path, column, first, later):
+    rows = [f"A,9,1,{later},IV", f"A,9,1,{first},II", f"B,9,0,{first},I"]
+    _, values, _ = read(tmp_path, "\n".join([f"id,os_days,os_event,{column},stage", *rows]))
+    assert (values["A"]["stage"], values["B"]["stage"]) == ("II", "I")
+
+
+def test_a_relapse_does_not_fill_a_gap_in_the_primary(tmp_path):
+    text = "id,time,event,is_primary,stage\nA,9,1,yes,\nA,9,1,no,IV\nB,9,0,yes,I\n"
+    assert read(tmp_path, text)[1]["A"]["stage"] == ""
+
+
+def test_emptied_cells_that_follow_the_outcome_are_a_caution(tmp_path):
+    rows = [f"P{n},{n + 1},{int(n < 10)},II,Drug" for n in range(30)] + [
+        f"P{n},{n + 1},1,IV,Ray" for n in range(10)
+    ]
+    text = "\n".join(["id,time,event,stage,treatment", *rows])
+    _, values, account = read(tmp_path, text, patients=[f"P{n}" for n in range(30)])
+    assert (values["P0"]["stage"], values["P20"]["stage"]) == ("", "II")
+    [caution] = account.cautions
+    assert "disagree on `stage` have no value" in caution
+    assert "10 of 10 had the event" in caution
+
+
+def test_rows_of_normal_tissue_are_left_out_and_their_samples_known(tmp_path):
+    text = (
+        "case_id,sample_id,sample_type,time,event,purity\nA,a1,Primary Tumor,1,1,0.8\n"
+        "A,a2,Solid Tissue Normal,1,1,0\nB,b1,Tumour-adjacent normal,2,0,0\nC,c1,Metastatic,3,0,0.5\n"
+    )
+    study, account = join(tmp_path, clinical=text)
+    assert study.clinical.sample_types == {"a1": 1, "a2": 11, "b1": 11, "c1": 6}
+    assert (study.patients, study.clinical.rows["A"][-1]) == (["A", "C"], "0.8")
+    assert left_out(account, "by its sample type") == ["a2", "b1"]
+    assert left_out(account, "only normal tissue") == ["B"]

@@ -62,7 +62,7 @@ def test_a_third_code_is_censored_only_when_listed(tmp_path):
 def test_unknown_status_and_unusable_times_are_excluded_and_zero_is_kept(tmp_path):
     clinical = table(time="0|5|5|5|-1|NA", event="dead|alive|[Not Available]|lost|dead|alive")
     study, account = join(tmp_path, clinical=clinical, patients="ABCDEF")
-    assert study.clinical.outcomes == {"A": (0, True), "B": (5, False)}
+    assert study.clinical.endpoints[0].by_patient == {"A": (0, True), "B": (5, False)}
     assert left_out(account, "unknown status") == ["C", "D"]
     assert (left_out(account, "negative"), left_out(account, "no follow-up")) == (["E"], ["F"])
 
@@ -84,7 +84,7 @@ def test_the_only_endpoint_is_found_and_its_unit_comes_from_the_name(tmp_path, t
     distractions = {"age_years": TIMES, "smoking_years": TIMES, "smoking_status": "yes|yes|no|no"}
     columns = {**distractions, "year_of_death": "2001||2003|", time: TIMES, event: "1|0|1|0"}
     clinical = join(tmp_path, clinical=table(**columns))[0].clinical
-    assert (clinical.outcomes, clinical.time_unit) == (EXPECTED, unit)
+    assert (clinical.endpoints[0].by_patient, clinical.endpoints[0].unit) == (EXPECTED, unit)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_other_names_must_be_stated_and_must_exist_once(tmp_path):
 
 def test_a_stated_unit_must_agree_with_the_name(tmp_path):
     study, _ = join(tmp_path, clinical=table(time=TIMES, event="1|0|1|0"), time_unit="years")
-    assert study.clinical.time_unit == "years"
+    assert study.clinical.endpoints[0].unit == "years"
     with pytest.raises(InputError, match="gives months, but --time-unit says days"):
         outcomes(tmp_path, table(os_months=TIMES, event="1|0|1|0"), time_unit="days")
 
@@ -150,7 +150,7 @@ def test_gdc_times_come_from_death_or_last_follow_up(tmp_path, names, stated):
     study, account = join(
         tmp_path, clinical="\n".join(["\t".join(names), *rows]), patients="ABCDEF", **options
     )
-    assert (study.clinical.outcomes, study.clinical.time_unit) == (EXPECTED, "days")
+    assert (study.clinical.endpoints[0].by_patient, study.clinical.endpoints[0].unit) == (EXPECTED, "days")
     assert (left_out(account, "no follow-up"), left_out(account, "unknown")) == (["E"], ["F"])
     assert study.clinical.rows["B"] == ["u2", "B", "", "Alive", "20", ""]
 
@@ -184,7 +184,16 @@ def test_follow_up_is_computed_from_dates_with_one_reading(tmp_path, form):
         vital_status="dead|alive|dead|alive",
     )
     found = join(tmp_path, clinical=clinical)[0].clinical
-    assert (found.outcomes, found.time_unit) == (EXPECTED, "days")
+    assert (found.endpoints[0].by_patient, found.endpoints[0].unit) == (EXPECTED, "days")
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [("1-Feb-20", "11-Feb-20"), ("February 1, 2020", "March 1, 2020"), ("43862", "2020-02-11")],
+)
+def test_month_names_and_a_spreadsheets_day_numbers_are_dates(tmp_path, start, end):
+    found = outcomes(tmp_path, table(surgery=start, last_seen=end, dead="1"))
+    assert found == {"A": (29 if "March" in end else 10, True)}
 
 
 def test_dates_that_need_a_guess_are_refused(tmp_path):

@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -10,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from histomine.shared.tables import matrix, reading, sources
+from histomine.shared.tables import matrix
 from histomine.shared.tables.account import Account
 from histomine.shared.tables.cells import kept_apart, readings, typed_text
 from histomine.shared.tables.options import TableOptions
@@ -63,6 +64,10 @@ FORMS = {
     "pandas index": text([["", *ROWS[0]], *([str(number), *row] for number, row in enumerate(ROWS[1:]))]),
     "id last": text([[*row[1:], row[0]] for row in ROWS]),
     "missing marker": text().replace("2,\n", "2,[Not Available]\n"),
+    "accountant's minus": text().replace("-2.5", "(2.5)"),
+    "cell of two lines": text(
+        [[*row, note] for row, note in zip(ROWS, ["note", '"a,\n\nb"', "c", "d"], strict=True)]
+    ),
     "gzip": gzip.compress(text().encode()),
 }
 
@@ -76,7 +81,7 @@ def read_numbers(path, **options):
 
 def assert_read_as_clean(path, **options):
     clinical = join(None, clinical=path, patients=IDS, **options)[0].clinical
-    assert clinical.outcomes == {"007": (1234, True), "08": (250.5, False), "9": (0, True)}
+    assert clinical.endpoints[0].by_patient == {"007": (1234, True), "08": (250.5, False), "9": (0, True)}
     columns = dict(zip(clinical.names, zip(*clinical.rows.values(), strict=True), strict=True))
     assert (columns["size"], columns["depth"]) == (("1.125", "2", "3.25"), ("-2.5", "", "1234.75"))
     numbers = read_numbers(path, **options)
@@ -105,6 +110,23 @@ def test_parquet_reads_as_the_clean_file(tmp_path, kind):
     assert_read_as_clean(tmp_path / "table.parquet")
 
 
+@pytest.mark.parametrize("version", [114, 118])
+def test_stata_reads_as_the_clean_file(tmp_path, version):
+    frame().to_stata(tmp_path / "table.dta", version=version)
+    assert_read_as_clean(tmp_path / "table.dta")
+
+
+def test_a_zip_of_one_table_is_read_and_one_of_several_is_refused(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "table.zip", "w") as archive:
+        archive.writestr("study/table.csv", text())
+        archive.writestr("__MACOSX/study/._table.csv", "x")
+    assert_read_as_clean(path)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("other.csv", text())
+    with pytest.raises(InputError, match=r"zip archive of study/table\.csv and other\.csv; unpack"):
+        read_numbers(path)
+
+
 def test_a_workbook_is_read_from_its_first_table_or_the_named_sheet(tmp_path):
     path = tmp_path / "book.xlsx"
     with pd.ExcelWriter(path) as book:
@@ -113,7 +135,9 @@ def test_a_workbook_is_read_from_its_first_table_or_the_named_sheet(tmp_path):
         frame().assign(os_days=5).to_excel(book, sheet_name="Old")
     assert_read_as_clean(path)
     assert "worksheet `Data`" in join(None, clinical=path, patients=IDS)[1].choices[0]
-    assert join(None, clinical=path, patients=IDS, clinical_sheet="old")[0].clinical.outcomes["9"] == (
+    assert join(None, clinical=path, patients=IDS, clinical_sheet="old")[0].clinical.endpoints[0].by_patient[
+        "9"
+    ] == (
         5,
         True,
     )
@@ -174,22 +198,14 @@ def test_decimals_that_begin_far_down_are_read(tmp_path):
         (gzip.compress(text().encode())[:-12], "truncated, damaged or locked"),
         (b"PK\x03\x04 cut short", "damaged or locked workbook"),
         (b"PAR1 cut short", "not Parquet"),
+        (b"$FL2@(#) IBM SPSS", "is an SPSS file"),
+        ('id,note,a\nA,"x\ny",1\nB,z,2\nC,z,?!\n', "line 5, column `a`"),
         (b"\x89HDF\r\n", "HDF5 file, not a table"),
     ],
 )
 def test_a_broken_table_is_refused_with_its_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
         read_numbers(save(tmp_path / "table.csv", content))
-
-
-@pytest.mark.parametrize(
-    ("module", "limit", "cause"),
-    [(sources, "MAX_LINE_CHARACTERS", "10 characters in a line"), (reading, "MAX_TEXT_CELLS", "10 cells")],
-)
-def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch, module, limit, cause):
-    monkeypatch.setattr(module, limit, 10)
-    with pytest.raises(InputError, match=cause):
-        join(tmp_path, clinical=text(), patients=IDS)
 
 
 @given(

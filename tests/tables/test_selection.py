@@ -45,7 +45,7 @@ def test_random_exclusions_are_seldom_named():
 def test_deaths_without_a_time_are_a_caution(tmp_path):
     _, account = join(tmp_path, clinical=clinical(time=lambda n: "" if n < 12 else n), patients=IDS)
     [caution] = account.cautions
-    assert caution.startswith("The 12 patients left out (no follow-up time) differ in os_event")
+    assert caution.startswith("The patients left out (no follow-up time) differ in os_event")
     assert "12 of 12 had the event (100%), against 38%" in caution
 
 

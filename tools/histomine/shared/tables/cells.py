@@ -28,13 +28,15 @@ _NUMBER = {
 }
 _TO_PLAIN = {mark: str.maketrans(point, ".", f"{group} '") for mark, point, group in _MARKS}
 PLAIN_NUMBER = re.compile(r"-?\d+(\.\d*)?")
+_DECIMAL = re.compile(r"-?\d+\.(\d\d?|\d{4,})", re.ASCII)  # the usual cell, with one reading
+_ACCOUNTANTS_MINUS = re.compile(r"^\((\d+[.,][\d.,]+)\)$|^(\d+[.,][\d.,]+)-$")
 _WITNESSES = 500
 _WORD, _CAMEL_HUMP = re.compile(r"[^\W_]+"), re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 def clean(cell: str) -> str:
     """Text as it looks: composed accents, single plain spaces, no invisible characters."""
-    if cell.isascii() and cell.isalnum():
+    if cell.isascii() and cell.isprintable() and " " not in cell:
         return cell
     if not cell.isprintable():
         cell = "".join(character for character in cell if character.isprintable() or character.isspace())
@@ -58,12 +60,14 @@ def name_key(name: str) -> str:
 
 @lru_cache(maxsize=1024)
 def is_missing(cell: str) -> bool:
-    return bool(_MISSING.fullmatch(fold(cell)))
+    return not cell[-1:].isdigit() and bool(_MISSING.fullmatch(fold(cell)))
 
 
 def readings(cell: str) -> dict[DecimalMark, float]:
     """The cell's number under each decimal mark that fits it. Those of `1,234` differ."""
-    text = fold(cell)
+    if _DECIMAL.fullmatch(cell):
+        return {"point": float(cell)}
+    text = _ACCOUNTANTS_MINUS.sub(r"-\1\2", fold(cell))
     return {mark: float(text.translate(_TO_PLAIN[mark])) for mark in _NUMBER if _NUMBER[mark].fullmatch(text)}
 
 

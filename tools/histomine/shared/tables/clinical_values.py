@@ -20,7 +20,7 @@ from histomine.shared.tables.cells import (
 )
 from histomine.shared.tables.columns import Column
 from histomine.shared.tables.contradictions import Rows
-from histomine.shared.tables.dates import day_numbers, is_date
+from histomine.shared.tables.dates import day_numbers, holds_dates
 from histomine.shared.tables.events import yes_or_no
 from histomine.shared.tables.identifiers import ID_COLUMNS
 from histomine.shared.tables.missing_codes import missing_codes
@@ -93,7 +93,7 @@ def _moments(table: Table, column: Column, rows: list[int]) -> Mapping[int, floa
     """Nothing for a column that is neither numbers nor dates of one format."""
     cells = [column.cells[row] for row in rows]
     try:
-        if not any(map(is_date, cells[:20])):
+        if not holds_dates(cells):
             return dict(zip(rows, table.numbers(column, rows), strict=True))
         days = day_numbers(table.path, cells, None)
     except InputError:
@@ -157,4 +157,5 @@ def values_by_patient(
                 f"The patients whose rows disagree on {listing(names)} have no value there, and differ "
                 f"in outcome: {difference}. Adjusting for it selects by outcome."
             )
+            break
     return merged

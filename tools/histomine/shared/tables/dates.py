@@ -12,6 +12,8 @@ from histomine.shared.tables.cells import clean, is_missing, readings
 from histomine_schemas.errors import InputError, UsageError
 
 _TIME_OF_DAY = re.compile(r"[ T]\d\d?:\d\d.*")
+_SERIAL = re.compile(r"[345]\d{4}(?:\.0+)?")  # 1982 to 2064
+_SERIAL_OF_1970 = 25569
 _ISO = "%Y-%m-%d"
 
 
@@ -32,6 +34,12 @@ def _formats(date: str) -> set[str]:
     return {form for form in guesses if form.count("%") == 3 and not re.match("%[Yy].?%d", form)}
 
 
+def holds_dates(cells: Iterable[str]) -> bool:
+    """As text, or all as the day numbers that a spreadsheet shows once a date has lost its format."""
+    values = [cell for cell in cells if not is_missing(cell)]
+    return bool(values) and (any(map(is_date, values[:5])) or all(map(_SERIAL.fullmatch, values)))
+
+
 def is_date(cell: str) -> bool:
     return len(cell) < 40 and not readings(cell) and bool(_formats(_TIME_OF_DAY.sub("", clean(cell))))
 
@@ -48,7 +56,8 @@ def day_numbers(path: Path, cells: Iterable[str], stated: str | None) -> dict[st
     """The day number of each cell that isn't missing. ISO dates may stand among those of another format."""
     given = sorted(cell for cell in set(cells) if not is_missing(cell))
     dates = pd.Series([_TIME_OF_DAY.sub("", clean(cell)) for cell in given], given, dtype=str)
-    days = _days(dates, _ISO).dropna()
+    serials = dates[dates.str.fullmatch(_SERIAL.pattern)].astype(float) - _SERIAL_OF_1970
+    days = _days(dates, _ISO).fillna(serials).dropna()
     if (others := dates.drop(days.index)).empty:
         return dict(days)
     forms = (

@@ -10,7 +10,7 @@ from itertools import chain, product
 from histomine.shared.phrases import listing
 from histomine.shared.tables.cells import is_missing, name_key, readings, words
 from histomine.shared.tables.columns import Column
-from histomine.shared.tables.dates import is_date
+from histomine.shared.tables.dates import holds_dates
 from histomine.shared.tables.events import holds_statuses, says_dead
 from histomine.shared.tables.options import TableOptions
 from histomine.shared.tables.table import Table
@@ -114,7 +114,9 @@ def _is_event(column: Column) -> bool:
 def _is_time(column: Column) -> bool:
     parts = words(column.name)
     calendar = parts[0] in ("year", "month", "day") and "to" not in parts  # year_of_death
-    return not calendar and not _is_event(column) and any(map(readings, _values(column)))
+    return not (calendar or _is_event(column) or holds_dates(column.cells)) and any(
+        map(readings, _values(column))
+    )
 
 
 def _named(table: Table, fits: Callable[[Column], bool]) -> dict[Column, str]:
@@ -145,7 +147,7 @@ def _timed_candidates(table: Table) -> list[Endpoint]:
 
 def _dated_candidates(table: Table) -> Iterator[Endpoint]:
     """For death, or where there are just two dates: other events may end on dates of their own."""
-    dates = [column for column in table.columns if is_date(next(_values(column), ""))]
+    dates = [column for column in table.columns if holds_dates(column.cells)]
     events = [
         event
         for event, stem in _named(table, _is_event).items()

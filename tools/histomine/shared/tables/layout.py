@@ -1,11 +1,10 @@
 """Where the table is in a file: its header among titles and comments, and its rows of data."""
 
-import re
 from collections import Counter
 
 from histomine.shared.tables.cells import clean, readings, words
 
-_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|median):?", re.IGNORECASE)
+TOTALS = r"(?i:(?:grand )?totals?|sum|mean|average|median):?"
 _ID_WORDS = {"id", "patient", "sample", "slide", "barcode", "gene", "symbol", "path"}
 SAMPLED_COLUMNS = 200
 
@@ -41,8 +40,3 @@ def column_names(header: list[str], below: list[list[str]], rows_are_longer: boo
     return (
         ["", *names] if not names_ids or all(row[0].isdigit() or row[0] == row[1] for row in below) else names
     )
-
-
-def is_aside(first_cell: str, is_short: bool) -> bool:
-    """A row of totals, or a comment."""
-    return bool(_SUMMARY.fullmatch(first_cell)) or (is_short and first_cell.startswith("# "))

@@ -8,7 +8,7 @@ from histomine.shared.phrases import listing
 from histomine.shared.tables.account import Account
 from histomine.shared.tables.cells import clean, is_missing, number_text
 from histomine.shared.tables.contradictions import Rows, contradicted
-from histomine.shared.tables.dates import day_numbers, is_date
+from histomine.shared.tables.dates import day_numbers, holds_dates
 from histomine.shared.tables.endpoints import Endpoint, time_unit
 from histomine.shared.tables.events import event_cells, holds_values, read_events
 from histomine.shared.tables.missing_codes import missing_codes
@@ -55,7 +55,7 @@ def _times(table: Table, endpoint: Endpoint, events: dict[int, bool]) -> dict[in
     times: dict[int, float] = {}
     for happened in (True, False):
         rows, column = [row for row, event in events.items() if event == happened], endpoint.end(happened)
-        if any(is_date(column.cells[row]) for row in rows[:5]):
+        if holds_dates(column.cells):
             raise InputError(
                 table.path, f"column `{column.name}` holds dates", "name the start dates with --start"
             )

@@ -17,13 +17,13 @@ from histomine.shared.tables.cells import (
     typed_text,
 )
 from histomine.shared.tables.options import TableOptions
-from histomine.shared.tables.sources import HEAD_ROWS, read_delimited, read_named_columns
+from histomine.shared.tables.sources import HEAD_ROWS, Limits, read_delimited, read_named_columns
 from histomine.shared.tables.table import Table
 from histomine.shared.tables.workbooks import read_worksheet
 from histomine_schemas.errors import InputError
 
-MAX_TEXT_CELLS = 20_000_000
-MAX_NUMBER_CELLS = 1_000_000_000
+TEXT_LIMITS = Limits(rows=200_000, columns=30_000, cells=20_000_000)
+NUMBER_LIMITS = Limits(rows=1_000_000, columns=100_000, cells=1_000_000_000)
 _HEAD_CELLS = 150_000
 IsText = Callable[[str], bool]
 
@@ -63,16 +63,18 @@ def _sampled(head: list[list[str]]) -> list[str]:
 
 
 def _without_asides(path: Path, frame: pd.DataFrame, width: int, account: Account) -> pd.DataFrame:
-    asides = []
-    for line, first in zip(frame.index, map(typed_text, frame[0].tolist()), strict=True):
-        if layout.is_aside(
-            first, first[:1] == "#" and not any(_texts(frame.loc[[line]])[0][max(width - 1, 1) :])
-        ):
-            account.choose(f"Line {line} of {path.name} was skipped: it begins `{clean(first[:40])}`.")
-            asides.append(line)
+    """Rows of totals go, and so do comments, which unlike an id that begins with # don't fill the row."""
+    first = frame[0].map(typed_text)
+    totals, marked = first.str.fullmatch(layout.TOTALS), first.str.startswith("# ")
+    last = frame.loc[marked].iloc[:, max(width - 1, 1) :]
+    asides = first[totals | frame.index.isin(last.index[~last.map(typed_text).astype(bool).any(axis=1)])]
     if len(asides) == len(frame):
         raise _no_data(path)
-    return frame.drop(asides) if asides else frame
+    if asides.empty:
+        return frame
+    skipped = listing(f"line {line} (`{clean(cell[:40])}`)" for line, cell in asides.items())
+    account.choose(f"In {path.name}, totals and comments were skipped: {skipped}.")
+    return frame.drop(asides.index)
 
 
 def _require_even_rows(table: Table, lengths: "pd.Series[int]", may_be_short: bool, account: Account) -> None:
@@ -90,7 +92,7 @@ def _require_even_rows(table: Table, lengths: "pd.Series[int]", may_be_short: bo
 def _delimited_table(
     path: Path, options: TableOptions, is_text: IsText | None, skip_lines: Collection[int], account: Account
 ) -> Table:
-    source = read_delimited(path, options.encoding, skip_lines, _most_cells(is_text))
+    source = read_delimited(path, options.encoding, skip_lines, _limits(is_text))
     if source.lines.empty:
         raise _no_data(path)
     top = source.read(nrows=_head_rows(source.lines.max()))
@@ -118,8 +120,8 @@ def _delimited_table(
     return table
 
 
-def _most_cells(is_text: IsText | None) -> int:
-    return MAX_NUMBER_CELLS if is_text else MAX_TEXT_CELLS
+def _limits(is_text: IsText | None) -> Limits:
+    return NUMBER_LIMITS if is_text else TEXT_LIMITS
 
 
 def read_table(
@@ -132,10 +134,10 @@ def read_table(
     skip_lines: Collection[int] = (),
 ) -> Table:
     """Every column is text, unless `is_text` is given: it names those that are, even if they hold numbers."""
-    if (frame := read_named_columns(path, _most_cells(is_text))) is not None:
+    if (frame := read_named_columns(path, _limits(is_text))) is not None:
         header = list(map(str, frame.columns))
         frame = frame.set_axis(range(len(header)), axis=1).set_axis(range(2, len(frame) + 2))
-    elif (frame := read_worksheet(path, worksheet, _most_cells(is_text), account)) is not None:
+    elif (frame := read_worksheet(path, worksheet, _limits(is_text), account)) is not None:
         frame = frame.drop([line for line in frame.index if line in skip_lines])
         position = _header(path, _texts(frame[: _head_rows(frame.shape[1])]))
         header, frame = _texts(frame[position : position + 1])[0], frame[position + 1 :].infer_objects()

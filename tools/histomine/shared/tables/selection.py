@@ -47,7 +47,7 @@ def outcome_difference(
     expected = _expected_events(time[timed], event)
     if _permutation_p(event - expected, inside) <= CLEAR_P:
         events = counted(int(event[inside].sum()), "event")
-        return f"they had {events} where their follow-up would give {expected[inside].sum():.1f}"
+        return f"{inside.sum():,} had {events} where their follow-up would give {expected[inside].sum():.1f}"
     return None
 
 
@@ -61,7 +61,7 @@ def selection_cautions(
 
     def tested(groups: Mapping[str, Collection[str]]) -> list[str]:
         return [
-            f"The {counted(len(ids), 'patient')} left out ({reason}) differ in {endpoint} from those kept: "
+            f"The patients left out ({reason}) differ in {endpoint} from those kept: "
             f"{difference}. The cohort is selected by outcome, which can bias every result."
             for reason, ids in groups.items()
             if (difference := outcome_difference(known, ids, kept))

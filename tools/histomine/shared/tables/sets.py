@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from histomine.shared.tables.cells import is_missing, name_key
+from histomine.shared.tables.cells import clean, is_missing, name_key
 from histomine.shared.tables.columns import Column
 from histomine.shared.tables.table import Table
 from histomine_schemas.errors import InputError
@@ -25,7 +25,7 @@ def marked_sets(
         if found := _SETS.get(name_key(cell := column.cells[row])):
             marks.append((patient, found))
         elif not is_missing(cell):
-            cause = f"line {table.lines[row]} has `{cell[:40]}` in the column `{column.name}`"
+            cause = f"line {table.lines[row]} has `{clean(cell[:40])}` in the column `{column.name}`"
             raise InputError(table.path, cause, "write discovery or validation there")
     return marks
 

@@ -14,7 +14,7 @@ from typing import Literal, get_args
 from histomine.shared.descriptors import files as descriptor_files
 from histomine.shared.slides import files as slide_files
 from histomine.shared.tables.account import Account
-from histomine.shared.tables.cells import clean, fold, is_missing
+from histomine.shared.tables.cells import clean, fold, is_missing, name_key
 from histomine.shared.tables.columns import Column
 from histomine.shared.tables.identifiers import PATIENT_COLUMNS, patient_of, sample_type
 from histomine.shared.tables.options import TABLE_OPTIONS, TableOptions
@@ -124,9 +124,9 @@ def _sheet_rows(table: Table, options: TableOptions, need_paths: bool) -> Iterat
                     table.path, f"line {line} has no {paths.name}", "fill it in, or delete the row"
                 )
             continue
-        subset = "" if is_missing(sets.cells[row]) else fold(sets.cells[row])
+        subset = "" if is_missing(sets.cells[row]) else name_key(sets.cells[row])
         if subset not in _SETS:
-            cause = f"line {line} has the set `{sets.cells[row]}`"
+            cause = f"line {line} has the set `{clean(sets.cells[row])}`"
             raise InputError(
                 table.path, cause, "write codebook, analysis, discovery or validation, or leave it empty"
             )

@@ -21,9 +21,8 @@ from histomine_schemas.errors import InputError, UsageError
 from histomine_schemas.header import require_file
 
 HEAD_ROWS = 60
-MAX_LINES = 5_000_000
+MAX_LINES = 2_000_000  # blank ones too: a spreadsheet may export a million
 MAX_LINE_CHARACTERS = 20_000_000
-MAX_COLUMNS = 300_000
 EXPORT_AGAIN = "export it as CSV, TSV, xlsx or Parquet"
 _SEPARATORS = "\t;,|"  # commas also stand inside numbers and names, so they yield to the first two
 _UNREAD_FORMATS = {
@@ -47,6 +46,18 @@ def is_parquet(path: Path) -> bool:
 def require_within(path: Path, size: int, limit: int, unit: str) -> None:
     if size > limit:
         raise InputError(path, f"is over the limit of {limit:,} {unit}", "keep what the study needs")
+
+
+@dataclass(frozen=True)
+class Limits:
+    rows: int
+    columns: int
+    cells: int
+
+    def require(self, path: Path, rows: int, columns: int) -> None:
+        require_within(path, rows, self.rows, "rows")
+        require_within(path, columns, self.columns, "columns")
+        require_within(path, rows * columns, self.cells, "cells")
 
 
 def most_unpacked_bytes(path: Path) -> int:
@@ -139,7 +150,7 @@ class Delimited:
         return pd.Series(np.add.reduceat(self.lines.to_numpy() - 1, starts) + 1, self.lines.index[starts])
 
 
-def read_delimited(path: Path, encoding: str, skip_lines: Collection[int], max_cells: int) -> Delimited:
+def read_delimited(path: Path, encoding: str, skip_lines: Collection[int], limits: Limits) -> Delimited:
     lines = (
         (number, line.replace("\0", ""))
         for number, line in enumerate(text_lines(path, encoding), 1)
@@ -156,19 +167,18 @@ def read_delimited(path: Path, encoding: str, skip_lines: Collection[int], max_c
         content.write(line.encode())
         lengths[number] = line.count(separator) + 1
         width = max(width, lengths[number])
-        require_within(path, width * len(lengths), max_cells, "cells")
-    require_within(path, width, MAX_COLUMNS, "columns")
+        limits.require(path, len(lengths), width)
     return Delimited(path, content, separator, pd.Series(lengths).astype(int))
 
 
-def read_named_columns(path: Path, max_cells: int) -> pd.DataFrame | None:
+def read_named_columns(path: Path, limits: Limits) -> pd.DataFrame | None:
     """Parquet and Stata, which have no titles to pass over. None for other formats."""
     start = signature(path)
     if is_parquet(path):
         from histomine_schemas.parquet import open_parquet
 
         with open_parquet(path) as file:
-            require_within(path, file.metadata.num_rows * file.metadata.num_columns, max_cells, "cells")
+            limits.require(path, file.metadata.num_rows, file.metadata.num_columns)
             return pd.DataFrame(file.read(use_threads=False).to_pandas(ignore_metadata=True))
     if start.startswith(b"<stata_dta>") or start[1:4] in (b"\x01\x01\x00", b"\x02\x01\x00"):
         try:

@@ -126,7 +126,7 @@ def _members(study: Joined, subset: PatientSet) -> list[str]:
     if members := [patient for patient in study.patients if study.set_of(patient) == subset]:
         return members
     raise UsageError(
-        f"No patient of the cohort is in the {subset} set. Mark some in the sheet's `set` or with --set-column."
+        f"No patient of the cohort is in the {subset} set. Mark some in the sheet, or with --set-column."
     )
 
 

@@ -44,6 +44,11 @@ def test_each_endpoint_has_its_own_patients_unit_and_coding(tmp_path, options):
     assert "PFI is analysed without 1 of the patients (no follow-up time)." in account.choices
 
 
+def test_two_endpoints_may_have_the_same_values(tmp_path):
+    clinical = table(os_days="1|2", os="1|0", dss_days="1|2", dss="1|0")
+    assert len(join(tmp_path, clinical=clinical, endpoints=("OS", "DSS"))[0].clinical.endpoints) == 2
+
+
 def test_an_unknown_or_repeated_endpoint_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"no endpoints named `DSS`.*OS_MONTHS:OS_STATUS or pfi_days:PFI"):
         join(tmp_path, clinical=ENDPOINTS, endpoints=("OS", "DSS"))
@@ -106,6 +111,13 @@ def test_slides_find_their_patient_in_the_clinical_table(tmp_path):
     result = check(tmp_path, "path\na.svs\nb.svs\nc.svs\n", SLIDE_ROWS)
     assert [row.patient_id for row in result.slides] == ["P", "P", "Q"]
     assert result.lines[-1] == "The tables give 2 patients, 1 event."
+
+
+def test_numbered_slides_do_not_pass_for_numbered_patients(tmp_path):
+    result = check(
+        tmp_path, "path\n1.svs\n2.svs\n3.svs\n", "case_id,slide_id,time,event\n1,1,5,1\n1,2,5,1\n2,3,9,0\n"
+    )
+    assert [row.patient_id for row in result.slides] == ["1", "1", "2"]
 
 
 @pytest.mark.parametrize("column", ["case_id", "Subject", "MRN"])

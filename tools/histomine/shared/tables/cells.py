@@ -97,7 +97,7 @@ def typed_text(value: object) -> str:
     if isinstance(value, float):
         text = number_text(float(value))
         return f"{text}0" if text[-4:-3] == "." and len(set(readings(text).values())) > 1 else text
-    return value.date().isoformat() if isinstance(value, datetime) else str(value)
+    return str(value)[:10] if isinstance(value, datetime) else str(value)
 
 
 def kept_apart(names: Sequence[str]) -> list[str]:

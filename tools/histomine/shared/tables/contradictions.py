@@ -91,13 +91,20 @@ def contradicted(
                 raise _inversion(table, endpoint, column, known, rows)
             cautions.append(f"{names} say the opposite for most patients. The event is as the options state.")
             continue
+        # A status such as `Died of other causes`, stated as censored, denies no death.
+        own = {
+            patient: any(says_dead(endpoint.event.cells[row]) for row in rows[patient]) for patient in known
+        }
         tells_life = not _WHEN_DEAD.search(name_key(column.name))
         patients = [
             patient
             for patient, (time, event) in known.items()
             if (event and dead.get(patient) is False and tells_life and endpoint.is_death)
             or (
-                not event and dead.get(patient) and endpoint.is_any_death and not (is_cut and time == horizon)
+                not (event or own[patient])
+                and dead.get(patient)
+                and endpoint.is_any_death
+                and not (is_cut and time == horizon)
             )
         ]
         if len(patients) > max(2, len(known) // 20) and not is_stated:

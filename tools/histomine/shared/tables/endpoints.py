@@ -206,14 +206,14 @@ def _named_endpoint(table: Table, text: str) -> Endpoint:
     if ":" in name and not table.find(name):
         time, _, name = name.partition(":")
         return Endpoint(table.require(time), table.require(name), stated_name=name, event_value=value)
-    candidates = _agreeing([*_timed_candidates(table), *_dated_candidates(table)], ())
+    candidates = _timed_candidates(table) or list(_dated_candidates(table))
     stem = endpoint_stem(name)
     tiers = (
         [each for each in candidates if name_key(name) in map(name_key, (each.event.name, each.time.name))],
         [each for each in candidates if stem and each.stem == stem],
         [each for each in candidates if stem == "os" and each.is_any_death],
     )
-    if len(found := next(filter(None, tiers), [])) != 1:
+    if len(found := _agreeing(next(filter(None, tiers), []), ())) != 1:
         pairs = listing(
             (shlex.quote(f"{each.time.name}:{each.event.name}") for each in found or candidates), 12, "or"
         )

@@ -24,6 +24,7 @@ def missing_codes(
         if value < 0:
             return value < 2 * min(low, 0)
         piled_up = counts[value] > 2 * commonest + 1 or (value > max(high, 100) and counts[value] > 1)
-        return value > min(impossible, 2 * high) or (is_time and piled_up)
+        apart = value > 2 * high and (value > 100 or counts[value] > 1 or counts.total() > 10)
+        return value > impossible or apart or (is_time and piled_up)
 
     return set(filter(is_code, suspects))

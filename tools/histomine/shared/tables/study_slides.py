@@ -32,8 +32,12 @@ def _described(
     slides: Sequence[SlideRow], table: Table, options: TableOptions, account: Account
 ) -> list[SlideRow]:
     persons = table.require(options.id) if options.id else patient_column(table.columns)
-    listings = [
-        _rows_by_slide(column) for column in columns_named(table.columns, SLIDE_COLUMNS + SAMPLE_COLUMNS)
+    named = set(persons.cells if persons else ())
+    listings = [_rows_by_slide(column) for column in columns_named(table.columns, SLIDE_COLUMNS)]
+    # A slide that bears a patient's id is not the sample that happens to have the same number.
+    listings += [
+        {name: rows for name, rows in _rows_by_slide(column).items() if name not in named}
+        for column in columns_named(table.columns, SAMPLE_COLUMNS)
     ]
     specimens = row_specimens(table.columns) if listings else []
     described = []
@@ -43,7 +47,7 @@ def _described(
         kinds = [slide.specimen, *sorted(specimens[row] for row in rows)[:1]]
         specimen = Specimen(max(kind.code for kind in kinds), any(kind.frozen for kind in kinds))
         patients = {slide.patient_id}
-        if persons and slide.patient_id == slide.slide_id and slide.slide_id not in persons.cells:
+        if persons and slide.patient_id == slide.slide_id:
             patients = {
                 patient_of(persons.cells[row]) for row in rows if not is_missing(persons.cells[row])
             } or patients

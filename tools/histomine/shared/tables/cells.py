@@ -1,5 +1,6 @@
 """What a cell says: its text, whether it is missing, and its number."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -92,7 +93,7 @@ def typed_text(value: object) -> str:
     """A cell of a workbook or a frame, as text that has one reading."""
     if isinstance(value, str):
         return value.strip()
-    if value is None or value != value:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, float):
         text = number_text(float(value))

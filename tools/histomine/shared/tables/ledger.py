@@ -1,3 +1,0 @@
-from histomine.shared.tables.account import Account as Ledger
-
-__all__ = ["Ledger"]

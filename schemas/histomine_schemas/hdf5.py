@@ -65,11 +65,15 @@ def header_text(file: Any) -> str | bytes | None:
     return text  # type: ignore[no-any-return]
 
 
-def _layout_fault(file: Any, layout: Mapping[str, Array]) -> str | None:
+def _datasets(file: Any, layout: Mapping[str, Array]) -> dict[str, Any]:
+    """Each is opened once: that costs more than reading a small one."""
+    return {name: dataset for name in layout if isinstance(dataset := file.get(name), h5py.Dataset)}
+
+
+def _layout_fault(datasets: Mapping[str, Any], layout: Mapping[str, Array]) -> str | None:
     lengths: dict[str, int] = {}
     for name, spec in layout.items():
-        dataset = file.get(name)
-        if not isinstance(dataset, h5py.Dataset):
+        if (dataset := datasets.get(name)) is None:
             if spec.optional:
                 continue
             return f"/{name} is missing"
@@ -89,12 +93,16 @@ def _layout_fault(file: Any, layout: Mapping[str, Array]) -> str | None:
     return None
 
 
+def _checked(path: Path, file: Any, model: type[H]) -> tuple[H, dict[str, Any]]:
+    header, datasets = parse_header(path, header_text(file), model), _datasets(file, model.ARRAYS)
+    if fault := _layout_fault(datasets, model.ARRAYS):
+        raise InputError(path, fault, REMAKE)
+    return header, datasets
+
+
 def check_hdf5(path: Path, file: Any, model: type[H]) -> H:
     """Check an open file's header, dtypes and shapes, reading no array."""
-    header = parse_header(path, header_text(file), model)
-    if fault := _layout_fault(file, model.ARRAYS):
-        raise InputError(path, fault, REMAKE)
-    return header
+    return _checked(path, file, model)[0]
 
 
 def _has_non_finite(values: NDArray[Any], spec: Array) -> bool:
@@ -104,11 +112,12 @@ def _has_non_finite(values: NDArray[Any], spec: Array) -> bool:
 def read_hdf5(path: Path, model: type[H], only: Collection[str] | None = None) -> tuple[H, Arrays]:
     """Return the header and the arrays present (or `only` those named). Text comes as str objects."""
     with open_hdf5(path) as file:
-        header = check_hdf5(path, file, model)
+        header, datasets = _checked(path, file, model)
         arrays: Arrays = {}
-        for name, spec in model.ARRAYS.items():
-            if name in file and (only is None or name in only):
-                arrays[name] = (file[name].asstr("utf-8") if spec.dtype == "text" else file[name])[()]
+        for name, dataset in datasets.items():
+            if only is None or name in only:
+                spec = model.ARRAYS[name]
+                arrays[name] = (dataset.asstr("utf-8") if spec.dtype == "text" else dataset)[()]
                 if _has_non_finite(arrays[name], spec):
                     raise InputError(path, f"/{name} holds NaN or infinity", REMAKE)
         return header, arrays
@@ -146,6 +155,6 @@ def write_hdf5(path: Path, header: Hdf5Header, arrays: Mapping[str, Any]) -> Non
                 _write_chunks(file.create_dataset(name, track_times=False, **layout, **packing), values)
             else:
                 file.create_dataset(name, data=values, track_times=False, **packing)
-        if fault := _layout_fault(file, header.ARRAYS):
+        if fault := _layout_fault(_datasets(file, header.ARRAYS), header.ARRAYS):
             raise ValueError(fault)
     write_bytes(path, image.getbuffer())

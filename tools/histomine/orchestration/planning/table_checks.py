@@ -1,7 +1,7 @@
 """The tables, their joins, and the columns and genes that the options name."""
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -42,10 +42,9 @@ def _check_columns(options: Mapping[str, Any], columns: list[str]) -> None:
 
 def check_tables(options: Mapping[str, Any], rows: list[SlideRow]) -> StudyCheck:
     """Raise what the tools would raise later. Without rows, the joins are left to cohort-build."""
-    clinical = options.get("clinical")
+    if not (clinical := options.get("clinical")):
+        return StudyCheck(lines=[], slides=rows, clinical_columns=[], genes=[], endpoints=[], sets={})
     check = check_study(rows, clinical, options.get("expression"), table_options(options))
-    if not clinical:
-        return replace(check, lines=[])
     _check_columns(options, check.clinical_columns)
     if rows and "signature_column" in options:
         from_column(options["signature_column"], _outline(check), clinical)

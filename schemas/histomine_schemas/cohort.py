@@ -1,6 +1,7 @@
 """The joined cohort: image features, expression, outcome and clinical columns, a row per patient."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
@@ -16,6 +17,8 @@ from histomine_schemas.header import REMAKE, Model
 
 TimeUnit = Literal["days", "months", "years"]
 Excluded = Literal["patient", "slide", "sample", "feature", "gene"]
+LARGEST_VALUE = 1e50
+"""Of a feature or a gene. Its fourth power is finite, as variances of variances need."""
 _CODEWORD_FEATURE = re.compile(r"C\d+_(freq|median_area|max_area|max_area_ratio|area_skew|compactness)")
 
 
@@ -175,6 +178,14 @@ class Cohort:
         return alone.only(~np.isnan(outcome.time), f"no usable outcome for {self.endpoints[at]}")
 
 
+def require_moderate(path: Path, names: Sequence[str], values: NDArray[np.float64]) -> None:
+    """`values` has a column for each name, and may hold NaN."""
+    largest = np.fmax(np.fmax.reduce(values, axis=0, initial=0), -np.fmin.reduce(values, axis=0, initial=0))
+    for at in np.flatnonzero(largest > LARGEST_VALUE)[:1]:
+        cause = f"`{names[at]}` reaches {largest[at]:.3g}, beyond the limit of {LARGEST_VALUE:g}"
+        raise InputError(path, cause, "rescale that variable, or empty its cells if they stand for a gap")
+
+
 def _fault(header: CohortHeader, arrays: Arrays) -> str | None:
     pairs = [("time", "event"), ("endpoints/time", "endpoints/event")] + [
         (f"{group}/values", f"{group}/names") for group in ("expression", "clinical")
@@ -204,7 +215,9 @@ def read_cohort(path: Path) -> Cohort:
         raise InputError(path, fault, REMAKE)
 
     def block(group: str) -> Block:
-        return Block(arrays[f"{group}/values"], arrays[f"{group}/names"].tolist())
+        values, names = arrays[f"{group}/values"], arrays[f"{group}/names"].tolist()
+        require_moderate(path, names, values)
+        return Block(values, names)
 
     clinical = {}
     if "clinical/names" in arrays:

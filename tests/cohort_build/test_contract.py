@@ -111,3 +111,10 @@ write_slide_features(path, read_slide_features(path))
 sys.exit("pandas" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize("command", ["assoc-stats", "survival-model fit", "cond-test --test genes"])
+def test_a_cohort_from_elsewhere_with_huge_values_gets_one_line(two_endpoints, refusal, tmp_path, command):
+    huge = Block(two_endpoints.image.values * 1e200, two_endpoints.image.names)
+    write_cohort(tmp_path / "huge.h5", replace(two_endpoints, image=huge))
+    assert "`x` reaches 6e+200" in refusal(*command.split(), tmp_path / "huge.h5", "-o", tmp_path / "out")

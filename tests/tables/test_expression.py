@@ -38,7 +38,7 @@ def test_ids_found_both_ways_need_the_layout_stated(tmp_path):
     with pytest.raises(InputError, match="--genes-in"):
         genes(tmp_path, expression, patients="12")
     assert genes(tmp_path, expression, patients="12", genes_in="rows") == {"1": [5, 6], "2": [7, 8]}
-    with pytest.raises(InputError, match="is one of the patients"):
+    with pytest.raises(InputError, match=r"is one of the patients.*column sample_id"):
         genes(tmp_path, expression)
 
 
@@ -121,8 +121,44 @@ def test_sparse_genes_and_patients_go_and_other_gaps_get_the_median(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("cells", "cause"), [("1|-inf", "`G` has an infinite value"), ("NA|NA", "no gene measured")]
+    ("cells", "cause"),
+    [
+        ("1|-inf", "`G` has an infinite value"),
+        ("NA|NA", "no gene measured"),
+        ("1|-1e200", "`G` reaches 1e.200"),
+    ],
 )
 def test_values_that_cannot_be_used_are_refused(tmp_path, cells, cause):
     with pytest.raises(InputError, match=cause):
         join(tmp_path, expression=table(G=cells))
+
+
+@pytest.mark.parametrize(
+    ("expression", "clinical"),
+    [
+        (
+            "gene,s1,s2,s3,s4\nG,1,9,8,2\n",
+            "case_id,sample_id,sample_type,time,event\n"
+            "A,s1,Primary Tumor,1,1\nA,s2,Solid Tissue Normal,1,1\n"
+            "A,s3,Metastatic,1,1\nB,s4,Metastatic,2,0\n",
+        ),
+        ("patient,tissue_type,G\nA,tumour,1\nA,adjacent normal,9\nA,recurrence,8\nB,tumour,2\n", None),
+        ("gene,A-T,A-N,B-T\nG,1,9,2\n", "patient,sample,time,event\nA,A-T,1,1\nA,A-N,1,1\nB,B-T,2,0\n"),
+    ],
+)
+def test_unlike_samples_are_not_averaged_outside_tcga(tmp_path, expression, clinical):
+    assert genes(tmp_path, expression, clinical=clinical) == {"G": [1, 2]}
+
+
+def test_ids_that_r_has_rewritten_are_matched(tmp_path):
+    assert genes(tmp_path, "gene,X1A,B.2\nG,1,2\n", patients=["1A", "B-2"]) == {"G": [1, 2]}
+
+
+@pytest.mark.parametrize(
+    "names", [("MOS", "SET", "AGER", "OS9"), ("a_rnaseq", "b_rnaseq", "c_rnaseq", "d_rnaseq")]
+)
+def test_clinical_columns_beside_the_genes_are_no_genes(tmp_path, names):
+    facts = {"os_months": "1|2|3", "os_event": "1|0|1", "age": "50.5|61|72", "is_female": "0|1|1"}
+    facts |= {"train": "1|1|0", "KI67": "10|30|5", "tumor_size": "1.5|2.5|3.5"}
+    both = table(**facts, **dict.fromkeys(names, "0.5|-0.2|1.1"))
+    assert tuple(genes(tmp_path, both, clinical=both)) == names

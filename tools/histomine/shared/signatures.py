@@ -19,6 +19,7 @@ _LARGEST_BYTES = 1 << 22
 _HEADING = re.compile(r"((hugo|hgnc|gene)[ _.-]?)?(genes?|symbols?|names?|ids?|list)|signature|x", re.I)
 _BULLET = re.compile(r"^\s*(\d+[.)]|[-*•])\s+")
 _WEIGHT = re.compile(r"[-+−]\S*|\d*\.\d+|[01]|up|down", re.I)
+_SET_DESCRIPTION = re.compile(r"https?://.*|n/?a|", re.I)
 _ONE_PER_LINE = "give one gene per line"
 
 
@@ -40,8 +41,25 @@ class Signature:
         return [f"The signature uses {len(self.genes)} of its {listed} genes; the cohort lacks {shown}."]
 
 
+def _without_set_name(path: Path, lines: list[str]) -> list[str]:
+    """A line of a GMT file holds a set's name, its description and its genes, apart by tabs."""
+    sets = [line.rstrip().split("\t") for line in lines if line.strip() and not line.startswith("#")]
+    shaped = all(len(cells) > 2 for cells in sets) and any(
+        _SET_DESCRIPTION.fullmatch(cells[1]) or " " in cells[1].strip() or "_" in cells[0] for cells in sets
+    )
+    if not sets or not (shaped or (path.suffix.lower() == ".gmt" and len(sets[0]) > 2)):
+        return lines
+    if len(sets) > 1:
+        cause = f"holds {len(sets)} gene sets ({listing((cells[0] for cells in sets), 3)}), not one signature"
+        raise InputError(path, cause, "keep the line of one set, or give the file as --gene-sets")
+    return sets[0][2:]
+
+
 def read_gene_list(path: Path) -> list[str]:
-    """Names apart by lines, commas, semicolons or spaces. Headings, bullets and `#` comments are skipped."""
+    """Names apart by lines, commas, semicolons or spaces. Headings, bullets and `#` comments are skipped.
+
+    A GMT file of one set gives its genes.
+    """
     require_file(path)
     if path.stat().st_size > _LARGEST_BYTES:
         raise InputError(path, "is over 4 MB, too large for a gene list", _ONE_PER_LINE)
@@ -50,7 +68,7 @@ def read_gene_list(path: Path) -> list[str]:
     except UnicodeDecodeError as error:
         raise InputError(path, "is not UTF-8 text", "save it as UTF-8 text, one gene per line") from error
     names: list[str] = []
-    for line in text.splitlines():
+    for line in _without_set_name(path, text.splitlines()):
         entry = _BULLET.sub("", line.partition("#")[0])
         words = re.findall(r"[^\s,;\"'\u2018-\u201d\ufeff]+", entry)
         if not names and _HEADING.fullmatch(" ".join(words)):

@@ -2,39 +2,31 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from histomine.shared.phrases import counted
-from histomine.shared.statistics.column_names import names_an_outcome
+from histomine.shared.phrases import listing
 from histomine.shared.tables.account import Account
-from histomine.shared.tables.cells import name_key
+from histomine.shared.tables.columns import columns_named
+from histomine.shared.tables.expression_files import Samples, read_samples
+from histomine.shared.tables.expression_scale import on_log_scale
 from histomine.shared.tables.gaps import with_medians
-from histomine.shared.tables.genes import (
-    ANNOTATION_COLUMNS,
-    COUNTER,
-    GENE_COLUMNS,
-    gene_labels,
-    unique_gene_names,
-)
+from histomine.shared.tables.genes import COUNTER, unique_gene_names
 from histomine.shared.tables.identifiers import (
-    ID_COLUMNS,
-    NORMAL_TISSUE,
+    SAMPLE_COLUMNS,
     fullest_ids,
     id_column,
-    is_normal,
     patient_of,
-    sample_type,
-    unmatched,
+    unmangled,
 )
-from histomine.shared.tables.matrix import Matrix, Values, read_matrix
+from histomine.shared.tables.matrix import Values
 from histomine.shared.tables.options import TableOptions
+from histomine.shared.tables.specimens import Specimen, specimen_of, type_columns, unlike
+from histomine_schemas.cohort import require_moderate
 from histomine_schemas.errors import InputError
-
-_LARGEST_LOG = 40.0  # above any log2 count, and any PCR cycle number
-_STATE_THE_SCALE = "put all values on one scale, or give --log-expression yes or --log-expression no"
 
 
 @dataclass(frozen=True)
@@ -43,95 +35,64 @@ class Expression:
     genes: list[str]
     values: Values
 
+    def only(self, patients: Collection[str]) -> "Expression":
+        kept = pd.Index(self.patients).isin(patients)
+        if kept.all():
+            return self
+        return Expression(list(compress(self.patients, kept)), self.genes, self.values[kept])
 
-def _oriented(
-    path: Path,
-    matrix: Matrix,
-    patients: Collection[str],
-    aliases: Mapping[str, str],
+
+def _identified(
+    samples: Samples,
+    patient_by_id: Mapping[str, str],
+    sample_types: Mapping[str, int],
     options: TableOptions,
     account: Account,
-) -> tuple[list[str], list[str], Values]:
-    """Sample ids, gene names, and samples x genes."""
-    known = {*patients, *aliases}
-    ids = id_column(matrix.labels, known, options.id)
-    down, across = ({patient_of(name) for name in names} & known for names in (ids.cells, matrix.names))
-    if options.genes_in is None and down and across and len(down) < 2 * len(across) < 4 * len(down):
-        cause = "has patient ids both in its header and down a column"
-        raise InputError(path, cause, "give --genes-in rows or --genes-in columns")
-    genes_in = options.genes_in or ("rows" if len(across) > len(down) else "columns")
-    if not (across if genes_in == "rows" else down):
-        raise unmatched(path, "its header or its rows", [*matrix.names[:2], ids.cells[0]], patients)
-    account.choose(f"The expression table has its genes in {genes_in}.")
-    if genes_in == "rows":
-        return matrix.names, gene_labels(matrix.labels), matrix.values.T
-    others = [column.name for column in matrix.labels if column is not ids and name_key(column.name)]
-    account.exclude("gene", "a column of ids, text or outcomes", others)
-    return fullest_ids(ids, matrix.labels), matrix.names, matrix.values
+) -> pd.DataFrame:
+    """Each sample's name, its patient (empty if none) and its kind."""
+    column = id_column(samples.labels, patient_by_id, options.id)
+    ids = fullest_ids(column, samples.labels)
+    respelled = unmangled(ids, patient_by_id)
+    if respelled:
+        pairs = listing((f"{name} as {own}" for name, own in sorted(respelled.items())), 3)
+        account.choose(f"Expression samples whose ids R has rewritten were matched: {pairs}.")
+    ids = [respelled.get(name, name) for name in ids]
+    named = [each.cells for each in columns_named(samples.labels, SAMPLE_COLUMNS) if each is not column]
+    described, rows = type_columns(samples.labels), []
+    for row, names in enumerate(zip(*named[:1], ids, strict=True)):
+        kind = specimen_of(names, [each.cells[row] for each in described])
+        code = max(kind.code, *(sample_types.get(name, 0) for name in names))
+        patient = patient_by_id.get(patient_of(ids[row])) or patient_by_id.get(ids[row], "")
+        rows.append((names[0] or ids[row] or "(no id)", patient, Specimen(code)))
+    return pd.DataFrame(rows, columns=["name", "patient", "kind"])
 
 
-def _tumour_samples(
-    samples: list[str], patients: Collection[str], aliases: Mapping[str, str], account: Account
+def _like_samples(
+    path: Path, found: pd.DataFrame, patients: Collection[str], account: Account
 ) -> "pd.Series[str]":
     """The patient of each sample that is used, by the sample's position."""
-    owners = [own if (own := patient_of(name)) in patients else aliases.get(name, own) for name in samples]
-    found = pd.DataFrame({"name": samples, "patient": owners, "type": map(sample_type, samples)})
-    normal, foreign = found.name.map(is_normal), ~found.patient.isin(patients)
-    account.exclude("sample", f"expression of {NORMAL_TISSUE}", found.name[normal])
-    account.exclude(
-        "sample",
-        "expression of no patient in the cohort",
-        found.name[foreign & ~normal].replace("", "(no id)"),
-    )
-    found = found[~normal & ~foreign]
-    later = found.type > found.groupby("patient").type.transform("min")
-    account.exclude(
-        "sample", "expression of a later tumour of the patient, by its TCGA barcode", found.name[later]
-    )
-    return found[~later].sort_values(["patient", "name"]).patient
-
-
-def _needs_log(path: Path, values: Values) -> bool:
-    """Logged and centred values are small or often negative. Counts, TPM and RSEM are neither."""
-    highest, lowest = np.fmax.reduce(values, axis=0), np.fmin.reduce(values, axis=0)
-    large = highest > _LARGEST_LOG
-    if not large.any():
-        return False
-    if (lowest < 0).any() and (values < 0).mean() > 0.1:
-        if (np.nanmedian(values[:, large & (lowest >= 0)], axis=0) > _LARGEST_LOG).any():
-            raise InputError(path, "has unlogged genes beside centred ones", _STATE_THE_SCALE)
-        return False
-    # Unlogged values tail off smoothly; a few large genes above a gap are something else, such as age.
-    near = ((highest > _LARGEST_LOG / 2) & ~large).sum()
-    share = large.sum() / (highest > 0).sum()
-    if share < 0.01 or (share <= 0.5 and 50 * near < large.sum()):
-        cause = f"looks logged but for {counted(int(large.sum()), 'gene')}, up to {np.nanmax(highest):g}"
-        raise InputError(path, cause, _STATE_THE_SCALE)
-    by_sample = np.fmax.reduce(values, axis=1)
-    if (
-        large.sum() >= 20
-        and ((by_sample > 0) & (by_sample < _LARGEST_LOG)).any()
-        and np.nanmax(by_sample) > 1000
-    ):
-        raise InputError(path, "has logged samples beside unlogged ones", _STATE_THE_SCALE)
-    return True
-
-
-def _put_on_log_scale(path: Path, values: Values, options: TableOptions, account: Account) -> None:
-    stated = options.log_expression != "auto"
-    if not (options.log_expression == "yes" if stated else _needs_log(path, values)):
-        why = "as asked" if stated else "since it looks logged or standardised"
-        account.choose(f"Expression was used as given, with no log transform, {why}.")
-        return
-    negative = int((values < 0).sum())
-    if negative > 0.1 * values.size:
-        raise InputError(
-            path, "has many negative values, so it is logged already", "leave out --log-expression"
+    normal, foreign = found.kind.map(lambda kind: kind.is_normal), ~found.patient.isin(patients)
+    if foreign.all():
+        cause = (
+            f"no sample ({listing(found.name, 3)}) is one of the patients ({listing(sorted(patients), 3)})"
         )
-    np.log2(np.maximum(values, 0, out=values) + 1, out=values)
-    why = "as asked" if stated else f"since it has values above {_LARGEST_LOG:g} and so looks unlogged"
-    raised = f"; {counted(negative, 'negative value')} counted as 0" if negative else ""
-    account.choose(f"Expression was transformed by log2(x + 1), {why}{raised}.")
+        remedy = "name the samples by patient, or give the clinical table a column sample_id with their names"
+        raise InputError(path, cause, remedy)
+    if (normal | foreign).all():
+        raise InputError(
+            path, "has only normal tissue of the patients", "give the expression of their tumours"
+        )
+    account.exclude("sample", "expression of normal tissue or a control", found.name[normal])
+    account.exclude("sample", "expression of no patient in the cohort", found.name[foreign & ~normal])
+    found = found[~normal & ~foreign]
+    reasons: dict[int, str] = {}
+    for _, own in found[found.patient.duplicated(keep=False)].groupby("patient"):
+        # Two samples of one name may differ in kind.
+        keys = {f"{row} {name}": row for row, name in zip(own.index, own.name, strict=True)}
+        reasons |= {keys[key]: why for key, why in unlike(dict(zip(keys, own.kind, strict=True))).items()}
+    for reason, names in found.name.groupby(reasons):
+        account.exclude("sample", f"expression of {reason}", names)
+    return found.drop(list(reasons)).sort_values(["patient", "name"]).patient
 
 
 def _complete(path: Path, frame: pd.DataFrame, limit: float, account: Account) -> Expression:
@@ -151,30 +112,35 @@ def _complete(path: Path, frame: pd.DataFrame, limit: float, account: Account) -
 
 
 def read_expression(
-    path: Path, patients: Collection[str], aliases: Mapping[str, str], options: TableOptions, account: Account
+    path: Path,
+    patients: Collection[str],
+    aliases: Mapping[str, str],
+    options: TableOptions,
+    account: Account,
+    sample_types: Mapping[str, int] | None = None,
 ) -> Expression:
     """Read the samples of `patients`. `aliases` gives the patient of a slide's or a sample's own id."""
-    label_keys = {*ID_COLUMNS, *GENE_COLUMNS, *ANNOTATION_COLUMNS, name_key(options.id or "id")}
-
-    def is_label(name: str) -> bool:
-        return name_key(name) in label_keys or names_an_outcome(name)
-
-    matrix = read_matrix(path, is_label, options, account, options.expression_sheet)
-    samples, names, values = _oriented(path, matrix, patients, aliases, options, account)
-    owners = _tumour_samples(samples, patients, aliases, account)
-    if owners.empty:
-        raise unmatched(path, "its tumour samples", samples, patients)
+    patient_by_id = {**aliases, **{patient: patient for patient in patients}}
+    samples = read_samples(path, patient_by_id, options, account)
+    owners = _like_samples(
+        path, _identified(samples, patient_by_id, sample_types or {}, options, account), patients, account
+    )
     account.exclude("patient", "no expression", set(patients) - set(owners))
-    counters = pd.Index(names).str.fullmatch(COUNTER)
-    account.exclude("gene", "a counter of unassigned reads", pd.Index(names)[counters])
-    genes = unique_gene_names(list(pd.Index(names)[~counters]), account)
-    values = values[np.ix_(owners.index, ~counters)]
-    del matrix
+    names = pd.Index(samples.genes)
+    counters = names.str.fullmatch(COUNTER)
+    account.exclude("gene", "a counter of unassigned reads", names[counters])
+    if counters.all():
+        raise InputError(path, "has no genes", "give a table with genes in rows or in columns")
+    genes, values = (
+        unique_gene_names(list(names[~counters]), account),
+        samples.values[np.ix_(owners.index, ~counters)],
+    )
+    del samples
     if np.isinf(values).any():
         gene = genes[int(np.isinf(values).any(axis=0).argmax())]
         raise InputError(path, f"gene `{gene}` has an infinite value", "use log(x + 1), not log(x)")
-    _put_on_log_scale(path, values, options, account)
-    frame = pd.DataFrame(values, list(owners), genes, copy=False)
+    require_moderate(path, genes, values)
+    frame = pd.DataFrame(on_log_scale(path, values, options, account), list(owners), genes, copy=False)
     if several := owners[owners.duplicated()].nunique():
         account.choose(f"The several expression samples of {several} of the patients were averaged.")
         frame = frame.groupby(level=0).mean()

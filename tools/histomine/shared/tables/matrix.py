@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,14 @@ class Matrix:
     names: list[str]
     values: Values
     """Rows x names; NaN when missing."""
+    positions: list[int]
+    """Of each name, among the file's columns."""
+
+    def only(self, kept: NDArray[np.bool_]) -> "Matrix":
+        if kept.all():
+            return self
+        names, positions = list(compress(self.names, kept)), list(compress(self.positions, kept))
+        return Matrix(self.labels, names, self.values[:, kept], positions)
 
 
 def _label_columns(table: Table) -> set[int]:
@@ -59,4 +68,4 @@ def read_matrix(
     if 2 * sum(not name.isdigit() and bool(readings(name)) for name in names[:200]) > len(names[:200]):
         raise InputError(path, "begins with numbers, not with column names", "add a header row")
     columns = [Column(each.name, list(map(clean, each.cells))) for each in map(table.column, sorted(labels))]
-    return Matrix(columns, names, table.measurements(numbers))
+    return Matrix(columns, names, table.measurements(numbers), numbers)

@@ -44,6 +44,8 @@ class TableOptions:
         Clinical column that marks patients as discovery or validation.
     log_expression
         Take log2(x + 1) of expression. With auto, only of values that are plainly not logged yet.
+    normalise
+        Remove sequencing depth, by the median of ratios. With auto, from read counts whose depths differ.
     genes_in
         Layout of the expression table. Default: from where the patient ids are found.
     max_missing
@@ -71,6 +73,7 @@ class TableOptions:
     no_outcome: bool = False
     set_column: str | None = None
     log_expression: Literal["auto", "yes", "no"] = "auto"
+    normalise: Literal["auto", "yes", "no"] = "auto"
     genes_in: Literal["rows", "columns"] | None = None
     max_missing: Share = 0.25
     clinical_sheet: str | None = None

@@ -94,7 +94,8 @@ def _join_all(
         flags = "--time, --event, --endpoints and --set-column"
         raise UsageError(f"{flags} name columns of the clinical table. Give it with --clinical.")
     if expression_path:
-        expression = read_expression(expression_path, kept, aliases, options, account)
+        types = clinical.sample_types if clinical else {}
+        expression = read_expression(expression_path, kept, aliases, options, account, types)
         kept = dict.fromkeys(expression.patients)
     return Joined(list(kept), clinical, expression, frozenset(validation))
 

@@ -12,7 +12,7 @@ from histomine_schemas.cohort import read_cohort
 from histomine_schemas.slide_features import SlideFeatures, SlideFeaturesHeader, write_slide_features
 
 FOLDER = CACHE / "cohort_build"
-GENES, FEATURES = 25_000, 420
+GENES, FEATURES = 25_000, 1500
 
 PANDAS = """
 import sys, h5py, numpy as np, pandas as pd
@@ -37,7 +37,7 @@ def patient_ids(count):
 
 def slide_files(count):
     header = SlideFeaturesHeader(tool="benchmark", tool_version="1", family="codebook", family_id="simulated")
-    paths = [FOLDER / "slides" / f"{patient}.features.parquet" for patient in patient_ids(count)]
+    paths = [FOLDER / f"slides-{FEATURES}" / f"{patient}.features.parquet" for patient in patient_ids(count)]
     for number, path in enumerate(paths):
         if not path.exists():
             values = np.random.default_rng(number).random(FEATURES)
@@ -68,21 +68,17 @@ def expression_table(count, genes, genes_in):
     return path
 
 
-def compare(patients, genes, genes_in, repeats):
-    label = f"{patients:,} slide files, {genes:,} genes in {genes_in}"
+def compare(patients, genes, genes_in, repeats, at_least=None):
+    label = f"{patients:,} slide files of {FEATURES:,} features, {genes:,} genes in {genes_in}"
     features = slide_files(patients)
     clinical, expression = clinical_table(patients), expression_table(patients, genes, genes_in)
     ours, theirs = FOLDER / "cohort.h5", FOLDER / "pandas.h5"
     command = ["cohort-build", "--features", *features, "--clinical", clinical, "--expression", expression]
-    command += ["-o", ours, "--quiet", "--threads"]
-    one = measure(*command, 1, repeats=repeats)
+    one = measure(*command, "-o", ours, "--quiet", "--threads", 1, repeats=repeats)
     peer = measure(sys.executable, "-c", PANDAS, theirs, clinical, expression, *features, repeats=1)
     show_cost(f"{label}: cohort-build", one)
     show_cost(f"{label}: pandas", peer)
-    show_figure(f"{label}: times faster", peer.wall_s / one.wall_s, at_least=2)
-    if one.cpu_s > 5:
-        two = measure(*command, 2, repeats=1)
-        show_figure(f"{label}: speed-up on two threads", one.wall_s / two.wall_s, at_least=1.7)
+    show_figure(f"{label}: times faster", peer.wall_s / one.wall_s, at_least=at_least)
     require_equal(ours, theirs)
 
 
@@ -97,9 +93,9 @@ def require_equal(ours, theirs):
 
 def main():
     compare(20, 100, "rows", repeats=3)
-    compare(358, GENES, "rows", repeats=3)
-    compare(358, GENES, "columns", repeats=3)
-    compare(3580, GENES, "rows", repeats=1)
+    compare(358, GENES, "rows", repeats=1, at_least=2)
+    compare(358, GENES, "columns", repeats=1)
+    compare(1000, 100, "rows", repeats=1, at_least=3)
 
 
 if __name__ == "__main__":

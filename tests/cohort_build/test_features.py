@@ -160,3 +160,76 @@ def test_an_input_is_never_overwritten(cli, tmp_path):
     path = save(tmp_path / "f.csv", table(x="1|2"))
     cli("cohort-build", "--features", path, "-o", path, status=2)
     assert path.read_text() == table(x="1|2")
+
+
+def test_slides_count_by_their_tissue_where_all_are_known(build, slide, tmp_path):
+    files = [slide("a1", area=30, x=1, same=0.1), slide("a2", area=10, x=5, same=0.1)]
+    files += [slide("b1", area=30, x=1, same=0.1), slide("b2", area=None, x=5, same=0.1)]
+    clinical = save(
+        tmp_path / "c.csv", "case_id,slide_id,time,event\nA,a1,1,1\nA,a2,1,1\nB,b1,2,0\nB,b2,2,0\n"
+    )
+    cohort = build("--features", *files, "--clinical", clinical)
+    assert (cohort.patient_id, image(cohort)) == (["A", "B"], {"x": [2, 3], "same": [0.1, 0.1]})
+    by_table = save(tmp_path / "f.csv", "patient,tissue_area_mm2,x\nA,30,1\nA,10,5\n")
+    assert image(build("--features", by_table))["x"] == [2]
+
+
+@pytest.mark.parametrize(
+    "features",
+    [
+        "slide,x\nTCGA-AA-0001-01Z-00-DX1,1\nTCGA-AA-0001-01A-01-TS1,9\nTCGA-AA-0001-06Z-00-DX1,9\n",
+        "patient,sample_type,x\nA,Primary Tumor,1\nA,Normal,9\nA,Metastasis,9\nB,Normal,9\n",
+    ],
+)
+def test_unlike_slides_are_not_averaged_without_a_sheet(build, tmp_path, features):
+    assert image(build("--features", save(tmp_path / "f.csv", features))) == {"x": [1]}
+
+
+def test_slides_may_be_numbered_within_patients(build, tmp_path):
+    features = save(tmp_path / "f.csv", "patient,slide,x\nA,1,1\nA,2,2\nB,1,3\n")
+    assert image(build("--features", features)) == {"x": [1.5, 3]}
+
+
+def test_a_copied_slide_leaves_its_patient_the_others(build, slide, tmp_path):
+    rng = np.random.default_rng(0)
+    first, second, third = ({f"x{at}": rng.random() for at in range(20)} for _ in range(3))
+    files = [slide("a1", **first), slide("a2", **second), slide("b", **first), slide("b2", **third)]
+    sheet = save(tmp_path / "slides.csv", "slide_id,patient_id\na1,A\na2,A\nb,B\nb2,B\n")
+    cohort = build("--features", *files, "--slides", sheet)
+    assert cohort.header.slides == {"A": ["a1", "a2"], "B": ["b2"]}
+    assert cohort.image.values[1].tolist() == list(third.values())
+
+
+def test_each_family_and_table_is_a_block(build, slide, tmp_path):
+    files = [slide("A", freq=1), slide("A", "nuclei", size=2), save(tmp_path / "mine.csv", table(x="1"))]
+    assert list(build("--features", *files).image_blocks) == ["codewords", "nuclei", "table"]
+    files.append(save(tmp_path / "theirs.csv", table(y="1")))
+    assert list(build("--features", *files).image_blocks)[2:] == ["mine", "theirs"]
+
+
+def test_several_endpoints_keep_each_ones_patients(build, tmp_path):
+    clinical = table(os_days="1|2||", os_event="1|0||", pfs_months="|3|4|", pfs_event="|1|0|")
+    arguments = [
+        "--features",
+        save(tmp_path / "f.csv", table(x="1|2|3|4")),
+        "--clinical",
+        save(tmp_path / "c.csv", clinical),
+    ]
+    cohort = build(*arguments, "--endpoints", "os", "pfs")
+    assert cohort.patient_id == ["A", "B", "C"]
+    for name, event in zip(cohort.endpoints, ("os_event", "pfs_event"), strict=True):
+        one, alone = cohort.for_endpoint(name, tmp_path), build(*arguments, "--event", event)
+        assert (one.patient_id, one.header.time_unit) == (alone.patient_id, alone.header.time_unit)
+        np.testing.assert_equal(vars(one.outcome), vars(alone.outcome))
+
+
+def test_exclusions_that_follow_the_outcome_reach_the_header(build, tmp_path):
+    rows = "".join(f"P{n},{'' if n < 10 else n % 7},{n + 1},{int(n < 12)}\n" for n in range(60))
+    both = save(tmp_path / "t.csv", "patient,x,time,event\n" + rows)
+    (caution,) = build("--features", both, "--clinical", both).header.cautions
+    assert "10 of 10 had the event" in caution
+
+
+def test_huge_values_get_one_line(refused, slide, tmp_path):
+    assert "`x` reaches 1e+200" in refused("--features", save(tmp_path / "f.csv", table(x="1|1e200")))
+    assert "`x` reaches 1e+308" in refused("--features", slide("a", x=-1e308))

@@ -1,7 +1,9 @@
 """The cohort-build command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 from histomine.shared.command import messages
 from histomine.shared.command.app import RUNTIME, Output, Runtime, Several, new_app, run_app
@@ -22,6 +24,7 @@ def cohort_build(
     clinical: Path | None = None,
     expression: Path | None = None,
     slides: Path | None = None,
+    subset: Annotated[Literal["discovery", "validation"], Parameter(name="--set")] = "discovery",
     options: TableOptions = TABLE_OPTIONS,
     runtime: Runtime = RUNTIME,
 ) -> None:
@@ -30,20 +33,25 @@ def cohort_build(
     Parameters
     ----------
     features
-        Slide feature files, folders of them, or any table of features by slide or by patient.
+        Slide feature files, slide embeddings (HDF5), folders of either, or any table of features by slide
+        or by patient.
     output
         The cohort file to write (HDF5).
     clinical
         Table of outcomes and other clinical columns. Without it the cohort has no outcome.
     expression
-        Table of gene expression, with genes in rows or in columns.
+        Gene expression: a table with genes in rows or in columns, a GEO, Firehose, GCT, featureCounts or
+        .h5ad file, or a folder of the GDC's STAR counts with its sample sheet.
     slides
-        Slide sheet that gives each slide's patient and set. Default: by TCGA barcode, else slide id.
+        Slide sheet that gives each slide's patient and set. Default: by the clinical table or a TCGA
+        barcode, else the slide id.
+    subset
+        The patients to take, where the sheet or --set-column marks some for validation.
     """
     runtime.start()
     from histomine.cohort_build.build import build_cohort
 
-    for line in build_cohort(features, slides, clinical, expression, options, output):
+    for line in build_cohort(features, slides, clinical, expression, options, subset, output):
         messages.say(line)
 
 

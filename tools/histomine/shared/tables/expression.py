@@ -11,7 +11,7 @@ import pandas as pd
 from histomine.shared.phrases import listing
 from histomine.shared.tables.account import Account
 from histomine.shared.tables.columns import columns_named
-from histomine.shared.tables.expression_files import Samples, read_samples
+from histomine.shared.tables.expression_files import Samples, no_sample_matches, read_samples
 from histomine.shared.tables.expression_scale import on_log_scale
 from histomine.shared.tables.gaps import with_medians
 from histomine.shared.tables.genes import COUNTER, unique_gene_names
@@ -73,11 +73,7 @@ def _like_samples(
     """The patient of each sample that is used, by the sample's position."""
     normal, foreign = found.kind.map(lambda kind: kind.is_normal), ~found.patient.isin(patients)
     if foreign.all():
-        cause = (
-            f"no sample ({listing(found.name, 3)}) is one of the patients ({listing(sorted(patients), 3)})"
-        )
-        remedy = "name the samples by patient, or give the clinical table a column sample_id with their names"
-        raise InputError(path, cause, remedy)
+        raise no_sample_matches(path, found.name[:4], patients)
     if (normal | foreign).all():
         raise InputError(
             path, "has only normal tissue of the patients", "give the expression of their tumours"

@@ -2,13 +2,14 @@
 
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pandas as pd
 
+from histomine.shared.phrases import listing
 from histomine.shared.tables.account import Account
 from histomine.shared.tables.cells import clean, name_key, typed_text
 from histomine.shared.tables.columns import Column
@@ -38,6 +39,13 @@ class Samples:
     """Their ids, and whatever else the file says of them."""
     genes: list[str]
     values: Values
+
+
+def no_sample_matches(path: Path, found: Iterable[str], patients: Collection[str]) -> InputError:
+    wanted = listing(sorted(patients), 3)
+    cause = f"none of its ids, such as {listing(found, 4)}, is one of the patients ({wanted})"
+    remedy = "name the samples by patient, or give the clinical table a column sample_id with their names"
+    return InputError(path, cause, remedy)
 
 
 def _sample_name(heading: str) -> str:
@@ -81,8 +89,10 @@ def _from_table(
     if options.genes_in is None and not around.lines and down and across and down < 2 * across < 4 * down:
         cause = "has patient ids both in its header and down a column"
         raise InputError(path, cause, "give --genes-in rows or --genes-in columns")
-    in_rows = around.lines or across > down or (not down and len(matrix.values) > len(matrix.names))
-    genes_in = options.genes_in or ("rows" if in_rows else "columns")
+    if not (down or across):
+        ids = id_column(matrix.labels, known, options.id)
+        raise no_sample_matches(path, [*headings[0].cells[:2], *ids.cells[:2]], known)
+    genes_in = options.genes_in or ("rows" if around.lines or across > down else "columns")
     account.choose(f"The expression table has its genes in {genes_in}.")
     if genes_in == "rows":
         return Samples(headings, gene_labels(matrix.labels), matrix.values.T)

@@ -17,6 +17,7 @@ _RANK_CORRELATION = 0.95
 _SEPARATION = 0.99
 _CHANCE = 0.01
 _FEW_VALUES = 10
+_MOST_CODES = 500
 _SCREENED_PATIENTS = 120
 
 
@@ -101,6 +102,8 @@ def restatements(
                 found[variables.columns[at]] = references.columns[other]
     distinct = (np.diff(np.sort(values, axis=0), axis=0) > 0).sum(axis=0) + 1
     coded = np.flatnonzero((distinct > 1) & (distinct <= min(_FEW_VALUES, len(values) / 2)))
+    if len(coded) > _MOST_CODES:  # small counts, not codes
+        coded = coded[:0]
     chance = _CHANCE / max(len(coded), 1) / references.shape[1]
     for name in references:
         levels, event = pd.factorize(references[name])[0], numbers[name].to_numpy()

@@ -15,7 +15,7 @@ from scipy.special import softmax
 from sklearn.linear_model import RidgeCV
 
 from benchmarks.harness import data_folder
-from histomine.shared.descriptors.window_scores import window_scores
+from histomine.shared.descriptors.window_scores import WindowScorer
 from histomine_schemas.codebook import read_codebook
 from histomine_schemas.codewords import codeword_names, pooled_names
 from histomine_schemas.label_map import read_label_map
@@ -56,7 +56,7 @@ def sketch_correlation(folder, cohort):
     whole = headerless_file(folder / "all.h5", windows, grid_coords(len(windows)))
     outputs = "-o", folder / "all.parquet", "--map", folder / "map.h5", "--quiet"
     assert call("codebook-recode", whole, "--codebook", folder / "c.h5", *outputs) == 0
-    sketched = window_scores(read_label_map(folder / "map.h5"), codebook, dict(weights), {})
+    sketched = WindowScorer(codebook, None, dict(weights), {})(read_label_map(folder / "map.h5"))
     scores = pd.DataFrame({"exact": exact @ weights, "sketched": sketched})
     return (scores - scores.groupby(patients).transform("mean")).corr().iloc[0, 1]
 

@@ -41,6 +41,8 @@ class LabelMapHeader(Hdf5Header):
         default="level0", description="Of /coords and the sizes; `um` for a STAMP file without --mpp."
     )
     naming: Naming | None = Field(default=None, description="From --codewords. /labels are as without it.")
+    tissue_area_mm2: float | None = Field(default=None, ge=0, description="As in the slide's features.")
+    quality: dict[str, float] = Field(default_factory=dict, description="As in the slide's features.")
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,7 @@ def test_outputs_name_the_slide_and_the_codebook(recode, tmp_path):
     codebook_id = read_codebook(tmp_path / "codebook.h5").header.codebook_id
     assert features.slide_id == label_map.header.slide_id == "007"
     assert features.header.family_id == label_map.header.codebook_id == codebook_id
-    assert features.header.tissue_area_mm2 == 2.5
+    assert features.header.tissue_area_mm2 == label_map.header.tissue_area_mm2 == 2.5
     statistics = ["freq", "median_area", "max_area", "max_area_ratio", "area_skew", "compactness"]
     assert list(features.values)[:7] == [*(f"C01_{name}" for name in statistics), "C02_freq"]
     assert label_map.labels.tolist() == [0, 1, 3]

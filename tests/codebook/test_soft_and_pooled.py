@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
-from histomine.shared.descriptors.window_scores import window_scores
+from histomine.shared.descriptors.window_scores import WindowScorer
 from histomine_schemas.codebook import read_codebook
 from histomine_schemas.codewords import parse_feature
 from histomine_schemas.label_map import LabelMap, read_label_map
@@ -90,19 +90,22 @@ def test_the_windows_scores_average_to_the_slides_and_follow_their_descriptors(s
         np.random.default_rng(0),
     )
     weights, means = ({name: rng.normal() for name in values} for _ in range(2))
-    scores = window_scores(label_map, codebook, weights | {"another": 9}, means)
+    scores = WindowScorer(codebook, label_map.header.naming, weights | {"another": 9}, means)(label_map)
     linear = [name for name in values if name.endswith(("_freq", "_soft")) or "pooled" in name]
     expected = sum(weights[name] * (values[name] - means[name]) for name in linear)
     assert np.nanmean(scores) == pytest.approx(expected, abs=0.005)
     assert (np.isnan(scores) == (label_map.labels == 3) * bool(names)).all()
-    pooled = window_scores(label_map, codebook, {"pooled_012": 1}, {})
+    pooled = WindowScorer(codebook, None, {"pooled_012": 1}, {})(label_map)
     assert np.nanmax(np.abs(pooled - slide[:, 11])) < 0.05 * slide[:, 11].std()
 
 
 def test_without_a_sketch_a_window_stands_at_its_centre(study):
     codebook, _, path = study(embeddings(300), embeddings(50))
     full = read_label_map(path)
-    scores = window_scores(LabelMap(full.header, full.labels, full.coords), codebook, {"pooled_001": 2}, {})
+    scores = WindowScorer(codebook, None, {"pooled_001": 2}, {})(
+        LabelMap(full.header, full.labels, full.coords)
+    )
+    assert not WindowScorer(codebook, None, {"C01_max_area": 1, "neural_C01_freq": 1}, {}).has_terms
     np.testing.assert_allclose(scores, 2 * codebook.centers[full.labels, 0])
 
 

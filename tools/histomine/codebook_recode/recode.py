@@ -84,6 +84,8 @@ def recode(files: Files, options: RecodeOptions) -> None:
     slide_id, stated_naming = options.slide_id or file.slide_id, naming if files.codewords else None
     inputs += [identify_by_sample(path) for path in (file.path, files.prep) if path]
     made = provenance("codebook-recode", asdict(options) | {"naming": stated_naming}, inputs)
+    area_mm2, figures = _tissue_area_mm2(file, cells, mpp), quality(codebook, found, kept.mean())
+    area_mm2 = area_mm2 and area_mm2 * kept.mean()
     scale = 1 / mpp if file.unit == "um" and mpp else 1.0
     if cells and files.geojson:
         from histomine.codebook_recode.geojson import annotations
@@ -104,22 +106,21 @@ def recode(files: Files, options: RecodeOptions) -> None:
             window_size=cells.step * scale / cells.share_of_window,
             position_unit="level0" if mpp else file.unit,
             naming=stated_naming,
+            tissue_area_mm2=area_mm2,
+            quality=figures,
         )
         distances = np.sqrt(found.squared).astype(np.float32)
         label_map = LabelMap(map_header, found.labels.astype(np.int16), cells.corners * scale, distances)
         write_label_map(files.label_map, label_map.with_offsets(found.offsets) if len(axes) else label_map)
 
-    blocks, area_mm2 = (
-        feature_blocks(codebook, naming, code, found, cells),
-        _tissue_area_mm2(file, cells, mpp),
-    )
+    blocks = feature_blocks(codebook, naming, code, found, cells)
     header = SlideFeaturesHeader(
         **made,
         family=prefixed(codebook.header.name, "codebook"),
         family_id=_family_id(codebook, naming),
         blocks={block: list(values) for block, values in blocks.items()},
-        tissue_area_mm2=area_mm2 and area_mm2 * kept.mean(),
-        quality=quality(codebook, found, kept.mean()),
+        tissue_area_mm2=area_mm2,
+        quality=figures,
     )
     values = {name: value for block in blocks.values() for name, value in block.items()}
     write_slide_features(files.output, SlideFeatures(header, slide_id, values))

@@ -13,35 +13,51 @@ from histomine_schemas.label_map import LabelMap
 _BLOCK_WINDOWS = 4096
 
 
-def window_scores(
-    label_map: LabelMap, codebook: Codebook, weights: Mapping[str, float], means: Mapping[str, float]
-) -> NDArray[np.float64]:
+class WindowScorer:
     """Σ weight x (feature - mean) for each window, as if the whole slide were like it. NaN if it is dropped.
 
     Weights are per unit of the feature. Only this codebook's frequencies, soft shares and pooled descriptors
     count. The last two come from the map's sketch of the descriptors, or without one from the centres.
     """
-    name, (count, width) = codebook.header.name, codebook.centers.shape
-    naming = label_map.header.naming or Naming.plain(count)
-    code, titles = SoftCode(codebook, naming), naming.titles(name)
-    features = [
-        *([f"{title}_{kind}" for title in titles] for kind in ("freq", SOFT)),
-        pooled_names(width, name),
-    ]
-    hard, soft, pooled = (np.array([weights.get(feature, 0) for feature in block]) for block in features)
-    baseline = sum(weights.get(feature, 0) * means.get(feature, 0) for block in features for feature in block)
-    at_center = np.where(code.targets < 0, np.nan, hard[code.targets] + codebook.centers @ pooled - baseline)
 
-    labels = label_map.labels
-    offsets, axes = np.empty((len(labels), 0), np.int8), np.empty((0, width), np.float32)
-    if label_map.offsets is not None and label_map.offset_steps is not None and codebook.axes is not None:
-        offsets, axes = label_map.offsets, codebook.axes * label_map.offset_steps[:, None]
-    center_products, axis_products = code.centers @ code.weights.T, code.weights @ axes.T
-    axis_slopes, soft_by_row = axes @ (pooled * code.scale), soft[code.targets].astype(np.float32)
-    scores: NDArray[np.float64] = at_center[labels]
-    for start in range(0, len(labels), _BLOCK_WINDOWS):
-        span = slice(start, start + _BLOCK_WINDOWS)
-        block = offsets[span].T.astype(np.float32)
-        products = axis_products @ block + center_products[labels[span]].T
-        scores[span] += axis_slopes @ block + soft_by_row @ code.split(products)
-    return scores
+    def __init__(
+        self,
+        codebook: Codebook,
+        naming: Naming | None,
+        weights: Mapping[str, float],
+        means: Mapping[str, float],
+    ) -> None:
+        name, (count, width) = codebook.header.name, codebook.centers.shape
+        naming = naming or Naming.plain(count)
+        self._code = code = SoftCode(codebook, naming)
+        features = [[f"{title}_{kind}" for title in naming.titles(name)] for kind in ("freq", SOFT)]
+        features.append(pooled_names(width, name))
+        hard, soft, pooled = (np.array([weights.get(each, 0) for each in block]) for block in features)
+        self.has_terms = bool(hard.any() or soft.any() or pooled.any())
+        baseline = sum(weights.get(each, 0) * means.get(each, 0) for block in features for each in block)
+        at_center = hard[code.targets] + codebook.centers @ pooled - baseline
+        self._at_center = np.where(code.targets < 0, np.nan, at_center)
+        self._soft = soft[code.targets].astype(np.float32)
+        axes = code.centers[:0] if codebook.axes is None else codebook.axes
+        self._center_products, self._axis_products = code.centers @ code.weights.T, code.weights @ axes.T
+        self._axis_slopes = axes @ (pooled * code.scale)
+
+    def __call__(self, label_map: LabelMap) -> NDArray[np.float64]:
+        """The map must have been made with this codebook and naming."""
+        labels, offsets, steps = label_map.labels, label_map.offsets, label_map.offset_steps
+        scores: NDArray[np.float64] = self._at_center[labels]
+        for start in range(0, len(labels), _BLOCK_WINDOWS):
+            span = slice(start, start + _BLOCK_WINDOWS)
+            products = np.ascontiguousarray(self._center_products[labels[span]].T)
+            if offsets is not None and steps is not None and len(steps) == len(self._axis_slopes):
+                block = (offsets[span] * steps).T
+                products += self._axis_products @ block
+                scores[span] += self._axis_slopes @ block
+            scores[span] += self._soft @ self._code.split(products)
+        return scores
+
+
+def window_scores(
+    label_map: LabelMap, codebook: Codebook, weights: Mapping[str, float], means: Mapping[str, float]
+) -> NDArray[np.float64]:
+    return WindowScorer(codebook, label_map.header.naming, weights, means)(label_map)

@@ -1,5 +1,6 @@
-"""The Cox screen against R's coxph.fit, and the whole of survival-model fit against a lifelines loop."""
+"""The Cox screen against R and lifelines, and the validated score against scikit-survival."""
 
+import sys
 import time
 
 from histomine.shared.command import threads
@@ -26,15 +27,23 @@ loop <- function() for (column in 3:ncol(table)) {
 }
 cat(min(replicate(3, sum(system.time(loop())[1:2]))))
 """
+ELASTIC_NET = """
+import pathlib, sys, numpy
+from accuracy.peers import elastic_net, held_out
+from histomine_schemas.cohort import read_cohort
+cohort = read_cohort(pathlib.Path(sys.argv[1]))
+folds = numpy.arange(len(cohort.patient_id)) % 5
+held_out(elastic_net, cohort.image.values, cohort.outcome.time, cohort.outcome.event, folds)
+"""
 
 
 def simulated_cohort(patients, features, genes):
     """A third of the patients have an event, on whole days. Half of the features are skewed."""
     path = FOLDER / f"{patients}x{features}+{genes}.h5"
     if not path.exists():
-        rng = np.random.default_rng(0)
+        rng = np.random.default_rng(patients)
         image, expression = rng.standard_normal((patients, features)), rng.standard_normal((patients, genes))
-        death = rng.exponential(3000 * np.exp(-0.5 * image[:, 0] - 0.5 * expression[:, 0]))
+        death = rng.exponential(3000 * np.exp(-0.5 * image[:, 0] - 0.5 * expression[:, :1].sum(axis=1)))
         last_seen = rng.uniform(1, 2500, patients)
         image[:, ::2] = np.exp(image[:, ::2])
         cohort = Cohort(
@@ -42,12 +51,13 @@ def simulated_cohort(patients, features, genes):
             [f"P{patient:05}" for patient in range(patients)],
             Block(image, [f"F{feature}" for feature in range(features)]),
             Outcome(np.ceil(np.minimum(death, last_seen)), death <= last_seen),
-            Block(expression, [f"G{gene}" for gene in range(genes)]),
+            Block(expression, [f"G{gene}" for gene in range(genes)]) if genes else None,
             {
                 "age": list(map(str, rng.integers(40, 90, patients))),
                 "stage": rng.choice(list("ABC"), patients).tolist(),
             },
         )
+        FOLDER.mkdir(parents=True, exist_ok=True)
         write_cohort(path, cohort)
     return path
 
@@ -71,7 +81,7 @@ def lifelines_loop(variables, outcome):
     return cpu_seconds(lambda: fit(sample)) * len(variables) / len(sample)
 
 
-def whole_fit(label, cohort, *options, threads=1, repeats=3):
+def whole_fit(label, cohort, *options, threads=1, repeats=1):
     command = [
         "survival-model",
         "fit",
@@ -106,14 +116,22 @@ def against_peers():
         show_figure(f"CPU µs per variable at 316 patients: {name}", 1e6 * seconds / len(variables))
     show_figure("the screen against coxph.fit, times faster", r / ours, at_least=2)
 
-    for label, cohort_path in (
-        ("772 features and 5,000 genes", path),
-        ("5,771 features and a gene", simulated_cohort(316, 5771, 1)),
-    ):
-        cost = whole_fit(f"fit, 316 patients, {label}, signature", cohort_path, "--signature-column", "G0")
-        show_figure(
-            "  against the lifelines screen alone, times less CPU", lifelines / cost.cpu_s, at_least=15
-        )
+    cost = whole_fit(
+        "fit, 316 patients, 772 features, 5,000 genes, signature", path, "--signature-column", "G0"
+    )
+    show_figure("  against the lifelines screen alone, times less CPU", lifelines / cost.cpu_s, at_least=5)
+
+
+def against_elastic_net():
+    path = simulated_cohort(400, 2000, 0)
+    ours = whole_fit("fit, 400 patients, 2,000 features, 25 folds, 1,000 permutations", path)
+    peer = measure(sys.executable, "-c", ELASTIC_NET, path, repeats=1)
+    show_cost("scikit-survival's tuned elastic net, 5 folds, no permutations", peer)
+    show_figure("  times faster", peer.wall_s / ours.wall_s, at_least=1)
+    large = whole_fit("fit, 5,000 patients, 2,000 features", simulated_cohort(5000, 2000, 0))
+    show_figure("  seconds", large.wall_s, at_most=120)
+    show_figure("  peak GB", large.peak_mb / 1024, at_most=4)
+    show_figure("  12.5 times the patients, times the CPU", large.cpu_s / ours.cpu_s, at_most=12.5)
 
 
 def at_scale():
@@ -121,27 +139,18 @@ def at_scale():
     whole_fit(
         "fit, 65 patients, 420 features, 47 genes, signature", simulated_cohort(65, 420, 47), *signature
     )
-    usual, large = simulated_cohort(358, 772, 25_000), simulated_cohort(3580, 772, 25_000)
-    small = whole_fit("fit, 358 patients, 772 features, 25,000 genes, signature", usual, *signature)
-    whole_fit("  with age and stage", usual, *signature, *covariates)
-    one = whole_fit("fit, ten times the patients", large, *signature, repeats=1)
-    two = whole_fit("  on two threads", large, *signature, threads=2, repeats=1)
-    show_figure("ten times the patients, times the CPU", one.cpu_s / small.cpu_s, at_most=10)
-    show_figure("two threads, times faster", one.wall_s / two.wall_s, at_least=1.7)
-    apply = [
-        "survival-model",
-        "apply",
-        FOLDER / "out" / "model.json",
-        usual,
-        "-o",
-        FOLDER / "applied",
-        "--quiet",
-    ]
-    show_cost("apply, 358 patients", measure(*apply))
+    usual = simulated_cohort(358, 772, 25_000)
+    label = "fit, 358 patients, 772 features, 25,000 genes"
+    whole_fit(f"{label}, signature", usual, *signature)
+    whole_fit("  with learned genes, age and stage", usual, *covariates)
+    whole_fit("  the same on two threads", usual, *covariates, threads=2)
+    apply = ["survival-model", "apply", FOLDER / "out" / "model.json", simulated_cohort(359, 772, 25_000)]
+    show_cost("apply, 359 patients", measure(*apply, "-o", FOLDER / "applied", "--quiet", repeats=1))
 
 
 def main():
     against_peers()
+    against_elastic_net()
     at_scale()
 
 

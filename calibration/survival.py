@@ -12,12 +12,13 @@ from accuracy.cohorts import CANCERS, results
 from calibration import survival_cohorts as cohorts
 from histomine.shared.command import threads
 from histomine.shared.learning.frozen import frozen_scores
+from histomine.shared.survival.cox import CoxModel
 from histomine.survival_model.combination import Prediction
 from histomine.survival_model.figures import c_index, effect
 from histomine.survival_model.scores import combined_score, learned_score
 
 # With 99 permutations, an exact test gives p <= 0.05 in exactly 5% of cohorts.
-QUICK = {"permutations": 99, "repeats": 1}
+QUICK = {"permutations": 99, "repeats": 1, "folds": 3}
 LEVEL, COVERAGE = (0.03, 0.07), (0.92, 0.98)
 # Each scenario, with the figures that have nothing to find in it.
 NULLS = {
@@ -71,7 +72,7 @@ def planted_run(settings, run):
     found, fresh = learned_score(learned).summary, cohorts.planted(rng, 2000, **settings)
     scores = frozen_scores(learned.frozen, fresh.image)
     true_c = c_index(Prediction(scores).concordance(fresh.follow_up)).c_index
-    true_hr = effect(scores, cohorts.CoxModel(fresh.follow_up)).hr
+    true_hr = effect(scores, CoxModel(fresh.follow_up)).hr
     return {
         "power": found.p <= 0.05,
         "C covered": found.c_index_low <= true_c <= found.c_index_high,

@@ -31,7 +31,7 @@ class Simulated:
     def learned(self, **options):
         method, rows = Method(**options), np.arange(len(self.features))
         splits = choose_folds(method, {}, self.features.shape[1], None)
-        blocks = self.blocks or {"narrow": rows[:70], "wide": rows[70:]}
+        blocks = self.blocks or {"first": rows[:70], "second": rows[70:]}
         return Learned(self.image, blocks, CoxModel(self.follow_up), splits, method)
 
 
@@ -104,7 +104,7 @@ def site_effect(rng, patients=100, count=420, site_count=3):
     return Simulated(features, replace(outcomes(rng, hazard, censoring=0.5 * censoring), strata=sites))
 
 
-def planted(rng, patients, effect, carriers=5, loading=0.8, site_count=1, count=420):
+def planted(rng, patients, effect, carriers=5, loading=0.8, site_count=1, count=140):
     """The first features measure, with error, a risk factor that the signature knows nothing of."""
     factor, signature = rng.standard_normal((2, patients))
     features = rng.standard_normal((count, patients))

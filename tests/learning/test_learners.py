@@ -6,8 +6,10 @@ from scipy.stats import multivariate_t
 from sklearn.linear_model import Ridge
 
 from histomine.shared.learning import ridge
+from histomine.shared.learning.options import Method
 from histomine.shared.learning.ridge import BlockRidge
 from histomine.shared.learning.top import TopFeatures
+from histomine.shared.learning.validation import choose_learner
 from histomine.shared.statistics.adjustment import Adjustment
 
 BLOCKS = {"wide": np.arange(400), "narrow": np.arange(400, 440)}
@@ -83,3 +85,14 @@ def test_blocks_may_interleave():
     mixed = BlockRidge({name: np.flatnonzero(np.isin(order, rows)) for name, rows in BLOCKS.items()}, 0.025)
     plain = LEARNERS[0].fit(features, target, Adjustment.pooled(60)).weights[:, order]
     assert_allclose(mixed.fit(features[order], target, Adjustment.pooled(60)).weights, plain, atol=1e-7)
+
+
+def test_the_papers_score_chooses_among_the_papers_features():
+    rng = np.random.default_rng(5)
+    features, blocks = (
+        rng.standard_normal((6, 60)),
+        {"soft": [0], "neural_pooled": [1, 2], "nuclei": [3, 4, 5]},
+    )
+    learner = choose_learner(Method(top=2), {name: np.array(rows) for name, rows in blocks.items()})
+    weights = learner.fit(features, features[:3].sum(axis=0)[None], Adjustment.pooled(60)).weights[0]
+    assert np.count_nonzero(weights[3:]) == np.count_nonzero(weights) == 2

@@ -40,7 +40,7 @@ def leading_features(
     """The heaviest terms, or all if they weigh the same. `block` holds what the folds were learned from."""
     shares, _ = _shares(frozen, block, adjustment)
     alike = frozen.terms[0].weight == frozen.terms[-1].weight
-    terms = sorted(frozen.terms, key=lambda term: -shares[term.feature]) if alike else frozen.terms[:_LEADING]
+    terms = frozen.terms if alike else frozen.terms[:_LEADING]
     chosen = Counter(
         block.names[row]
         for fold in (held_out.folds if held_out else [])

@@ -15,9 +15,10 @@ from histomine_schemas.linear_score import FrozenScore, Term
 
 
 def freeze(model: LinearScore, names: Sequence[str], target: int = 0) -> FrozenScore:
-    """The features that have a weight, heaviest first. There must be one."""
+    """The features that have a weight, strongest first. There must be one."""
     weights = model.weights[target].astype(float)
-    used = np.argsort(-np.abs(weights), kind="stable")[: np.count_nonzero(weights)]
+    order = np.argsort(-np.abs(weights), kind="stable") if model.ranking is None else model.ranking[target]
+    used = order[: np.count_nonzero(weights)]
     sizes = np.abs(weights) / np.abs(weights[used]).mean()
     low, high, mean, sd = model.scaling
     return FrozenScore(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from histomine.shared.statistics.adjustment import Adjustment
-from histomine.shared.statistics.arrays import NEGLIGIBLE, Floats, standardise
+from histomine.shared.statistics.arrays import NEGLIGIBLE, Floats, Indices, standardise
 
 Singles = NDArray[np.floating[Any]]
 """Learners work in single precision, which halves their time."""
@@ -33,6 +33,8 @@ class LinearScore:
     scaling: Scaling
     weights: Singles
     """Targets x features. Only their proportions within a row mean anything."""
+    ranking: Indices | None = None
+    """Targets x chosen features, strongest first, where the weights are alike and don't tell."""
 
     def predict(self, features: Floats) -> Singles:
         """Targets x patients, from features x patients."""

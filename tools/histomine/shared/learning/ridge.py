@@ -72,14 +72,24 @@ def _sparse(rows: Singles, targets: Singles, freedom: int, rival: Singles) -> tu
     probability of a single effect in an unknown place, against the `rival` evidence. Returns the weights,
     and the fitted values.
     """
-    correlations = targets @ rows.T
+    weights = targets @ rows.T
     shrinkage = _STRONG_EFFECT * freedom / (1 + _STRONG_EFFECT * freedom)
-    unexplained = 1 - shrinkage * correlations**2
-    evidence = np.float32(np.log1p(-shrinkage) / 2) - freedom / 2 * np.log(unexplained)
-    weights = correlations / (1 + len(rows) * np.exp(-np.minimum(evidence, _CERTAIN)))
+    # In place, since this is most of a permutation test: from squared correlations to Bayes factors.
+    factors = np.square(weights)
+    factors *= -shrinkage
+    factors += 1
+    np.log(factors, out=factors)
+    factors *= -freedom / 2
+    factors += np.float32(np.log1p(-shrinkage) / 2)
+    beyond = np.maximum(factors.max(axis=1, keepdims=True) - _CERTAIN, 0)
+    np.exp(np.minimum(factors, _CERTAIN, out=factors), out=factors)
+    evidence = np.log(factors.mean(axis=1, keepdims=True)) + beyond
+    weights *= factors
+    factors += len(rows)
+    weights /= factors
     fitted = weights @ rows
     slope = shrinkage * np.vecdot(fitted, targets) / np.maximum(np.vecdot(fitted, fitted), 1e-30)
-    scale = slope[:, None] * _probability(_average(evidence)[1] - rival)
+    scale = slope[:, None] * _probability(evidence - rival)
     weights *= scale
     return weights, fitted * scale
 

@@ -20,16 +20,19 @@ def _distinct(rows: Floats) -> Indices:
 class TopFeatures:
     top: int
     trim: float
+    among: Indices | None = None
+    """The rows to choose from; all by default."""
 
     def fit(self, features: Floats, targets: Floats, adjustment: Adjustment) -> LinearScore:
         """Features are ranked by their partial correlation with the target."""
         scaling, rows, _ = directions(features, adjustment, self.trim)
-        usable = _distinct(rows)
+        usable = _distinct(rows) if self.among is None else self.among[_distinct(rows[self.among])]
         products = targets.astype(np.float32) @ rows[usable].T.astype(np.float32)
-        weights, each = np.zeros((len(targets), len(features)), np.float32), np.arange(len(targets))
-        sizes = np.abs(products)
-        for _ in range(min(self.top, len(usable))):
-            best = sizes.argmax(axis=1)
-            weights[each, usable[best]] = np.where(products[each, best] < 0, -1, 1)
+        sizes, each = np.abs(products), np.arange(len(targets))
+        chosen = np.empty((min(self.top, len(usable)), len(targets)), np.intp)
+        for best in chosen:
+            best[:] = sizes.argmax(axis=1)
             sizes[each, best] = -1
-        return LinearScore(scaling, weights)
+        weights = np.zeros((len(targets), len(features)), np.float32)
+        weights[each, usable[chosen]] = np.where(products[each, chosen] < 0, -1, 1)
+        return LinearScore(scaling, weights, usable[chosen].T)

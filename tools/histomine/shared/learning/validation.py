@@ -15,12 +15,17 @@ from histomine.shared.learning.ridge import BlockRidge
 from histomine.shared.learning.top import TopFeatures
 from histomine.shared.statistics.adjustment import Adjustment
 from histomine.shared.statistics.arrays import Flags, Floats, Indices
+from histomine_schemas.codewords import SOFT
 
 _INNER_FOLDS = 3
 
 
 def choose_learner(method: Method, blocks: Mapping[str, Indices]) -> Learner:
-    return TopFeatures(method.top, method.trim) if method.top else BlockRidge(blocks, method.trim)
+    """The paper's score knows no soft shares and no pooled descriptors, unless there is nothing else."""
+    if not method.top:
+        return BlockRidge(blocks, method.trim)
+    papers = [rows for name, rows in blocks.items() if name.rpartition("_")[2] not in (SOFT, "pooled")]
+    return TopFeatures(method.top, method.trim, np.sort(np.concatenate(papers)) if papers else None)
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pytest
 
-from histomine.orchestration.calls import parse_call
 from histomine.orchestration.runner.workers import Worker
-from histomine.shared.command.app import invoke
 from histomine_schemas.run_plan import read_run_plan
 from tests.conftest import call
+from tests.runner.studies import run_in_process, write_embeddings
 
 PATIENTS = 24
 RUN = [
@@ -39,16 +37,6 @@ def write_clinical(folder, seed):
     rng = np.random.default_rng(seed)
     rows = (f"P{n:02},{rng.uniform(1, 90):.1f},{int(n % 5 > 0)}\n" for n in range(PATIENTS))
     (folder / "clinical.csv").write_text("patient_id,os_months,os_event\n" + "".join(rows))
-
-
-def write_embeddings(path, seed):
-    with h5py.File(path, "w") as file:
-        file["features"] = np.random.default_rng(seed).normal(size=(16, 3)).astype(np.float32)
-        file["coords"] = 256 * np.array(list(itertools.product(range(4), repeat=2)))
-
-
-def run_in_process(_, tool, argv):
-    invoke(*parse_call(tool, argv))
 
 
 @pytest.fixture(scope="module")

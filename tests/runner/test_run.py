@@ -5,12 +5,15 @@ import shutil
 
 import numpy as np
 import pytest
+import tifffile
+from PIL import Image
 
 from histomine.orchestration.demo.cohort import write_study
 from histomine.orchestration.runner.workers import ToolCrash, Worker
 from histomine_schemas.codebook import read_codebook
 from histomine_schemas.cohort import read_cohort
 from histomine_schemas.failure import read_failure
+from histomine_schemas.prep import read_prep
 from histomine_schemas.slide_features import read_slide_features
 from tests.conftest import call
 
@@ -162,6 +165,19 @@ def test_a_run_with_no_readable_slide_fails_with_a_reason(tmp_path, refusal):
     (tmp_path / "broken.svs").write_bytes(b"not a slide")
     line = refusal("histomine", "run", "--slides", tmp_path, "-o", tmp_path / "out")
     assert "no slide could be read; broken" in line
+
+
+def test_a_studys_scale_only_fills_in_and_the_sheets_overrides(study, cli):
+    Image.fromarray(tifffile.imread(study / "slides/S002.tif", level=1)).save(study / "bare.png")
+    (study / "own.csv").write_text("path,mpp\nslides/S001.tif,\nbare.png,\nslides/S003.tif,1.5\n")
+    options = ["--codebook", "out/codebook.h5", "--no-nuclei", "--mpp", 2, "--threads", 1]
+    cli("histomine", "run", "--slides", "own.csv", *options, "-o", "new")
+    stated = read_prep(study / "out/slides/S001.prep.h5").header.mpp_level0
+    scales = [
+        read_prep(study / f"new/slides/{name}.prep.h5").header.mpp_level0 for name in ("S001", "bare", "S003")
+    ]
+    assert scales == [stated, 2, 1.5]
+    assert stated != 2
 
 
 def test_a_killed_worker_costs_one_step(finished):

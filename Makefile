@@ -53,7 +53,7 @@ $(RSCRIPT):
 
 BENCHMARKS ?= slide_to_features neural codebook_fit gallery nuclei cohort_build association survival labels \
 	cond_test report whole_study
-CALIBRATIONS ?= survival labels association conditional codebook slide_consistency nuclei
+CALIBRATIONS ?= survival labels association expression conditional codebook slide_consistency nuclei
 ACCURACIES ?= survival labels tissue_types
 
 # Each module runs, and the target fails if any did.

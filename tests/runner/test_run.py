@@ -168,7 +168,7 @@ def test_a_run_with_no_readable_slide_fails_with_a_reason(tmp_path, refusal):
 
 
 def test_a_studys_scale_only_fills_in_and_the_sheets_overrides(study, cli):
-    Image.fromarray(tifffile.imread(study / "slides/S002.tif", level=1)).save(study / "bare.png")
+    Image.fromarray(tifffile.imread(study / "slides/S002.tif")).reduce(4).save(study / "bare.png")
     (study / "own.csv").write_text("path,mpp\nslides/S001.tif,\nbare.png,\nslides/S003.tif,1.5\n")
     options = ["--codebook", "out/codebook.h5", "--no-nuclei", "--mpp", 2, "--threads", 1]
     cli("histomine", "run", "--slides", "own.csv", *options, "-o", "new")

@@ -82,7 +82,7 @@ class Progress(BaseModel):
         yield from dict.fromkeys(
             line for job in plan.jobs for line in self.findings.get(job.outputs[0].name, ())
         )
-        yield from self._failure_lines()
+        yield from dict.fromkeys(self._failure_lines())
 
 
 def report_line(plan: RunPlan, address: str) -> str:

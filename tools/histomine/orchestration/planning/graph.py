@@ -33,9 +33,8 @@ def levels() -> list[list[Stage]]:
     sorter.prepare()
     found = []
     while ready := sorter.get_ready():
-        found.append(
-            sorted(map(by_name.__getitem__, ready), key=lambda each: (each.scope != "slide", each.name))
-        )
+        level = map(by_name.__getitem__, ready)
+        found.append(sorted(level, key=lambda each: (each.scope == "slide", each.name), reverse=True))
         sorter.done(*ready)
     return found
 

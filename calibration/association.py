@@ -15,7 +15,7 @@ from scipy import stats  # noqa: E402
 from benchmarks.harness import data_folder  # noqa: E402
 from calibration.real_blocks import CANCERS, CODEWORDS, tcga  # noqa: E402
 from histomine.assoc_stats.cca import canonical  # noqa: E402
-from histomine.assoc_stats.correlation import confirmed, of_ranks, of_values  # noqa: E402
+from histomine.assoc_stats.correlation import Partners, confirmed  # noqa: E402
 from histomine.assoc_stats.gene_sets import match_gene_sets, set_scores  # noqa: E402
 from histomine.assoc_stats.group_tests import against_groups  # noqa: E402
 from histomine.assoc_stats.sums import summed_frequencies  # noqa: E402
@@ -98,12 +98,15 @@ def shares(test, p, robust_p=None):
 def one_run(random, cancer, scenario):
     image, genes, sets, group, given = null_cohort(random, cancer, **scenario)
     seed, found = int(random.integers(2**32)), {}
-    sums = summed_frequencies(image, given, 0.1)
+    partners, sums = Partners(genes.values, given), summed_frequencies(image, given, 0.1)
     for test, features in [("correlations", image), ("sums", sums)]:
         if features:
-            pair = features.values, genes.values, given
-            found |= shares(test, all_p(of_values(*pair)), all_p(of_ranks(*pair, seed)))
-    found |= shares("gene sets", all_p(of_ranks(image.values, sets.values, given, seed)))
+            found |= shares(
+                test,
+                all_p(partners.of_values(features.values)),
+                all_p(partners.of_ranks(features.values, seed)),
+            )
+    found |= shares("gene sets", all_p(Partners(sets.values, given).of_ranks(image.values, seed)))
     tests = against_groups(image, group, given, seed)
     if tests["p"].notna().any():
         found |= shares("groups", tests["p"].to_numpy(), tests["robust_p"].to_numpy())

@@ -1,6 +1,6 @@
 """From a cohort file to the association folder."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +12,8 @@ from histomine.assoc_stats.cca import canonical
 from histomine.assoc_stats.correlation import (
     FEWEST_DIMENSIONS,
     Correlation,
+    Partners,
     confirmed,
-    of_ranks,
-    of_values,
 )
 from histomine.assoc_stats.group_tests import compare_groups
 from histomine.assoc_stats.heatmap import leading_grid
@@ -29,7 +28,7 @@ from histomine.shared.command.provenance import provenance
 from histomine.shared.phrases import counted
 from histomine.shared.signatures import Signature, load_signature
 from histomine.shared.statistics.adjustment import Adjustment
-from histomine.shared.statistics.arrays import in_pieces
+from histomine.shared.statistics.arrays import Floats, in_pieces
 from histomine.shared.statistics.confounders import Confounders, find_confounders
 from histomine_schemas import assoc
 from histomine_schemas.atomic import output_folder
@@ -61,12 +60,11 @@ class Pairs(NamedTuple):
     pooled: Correlation
 
 
-def correlate(
-    features: Variables, genes: Variables, adjustment: Adjustment, options: Options, min_r: float = np.inf
-) -> Pairs:
-    values = survey(of_values(features.values, genes.values, adjustment), len(genes), min_r)
-    ranks = survey(of_ranks(features.values, genes.values, adjustment, options.seed), len(genes))
-    pooled = of_values(features.values, genes.values, Adjustment.pooled(len(adjustment.sites)))
+def correlate(features: Floats, genes: Partners, options: Options, min_r: float = np.inf) -> Pairs:
+    count, patients = genes.values.shape
+    values = survey(genes.of_values(features), count, min_r)
+    ranks = survey(genes.of_ranks(features, options.seed), count)
+    pooled = Partners(genes.values, Adjustment.pooled(patients)).of_values(features)
     listed = max(min(values.passing, options.max_pairs), _SEARCHED)
     rows = strongest_pairs({"": (values, listed), "robust_": (ranks, _SEARCHED)}, pooled)
     rows["q"] = confirmed(rows["q"].to_numpy(), rows["robust_q"].to_numpy())
@@ -101,21 +99,22 @@ class Tester:
         return max(self.options.min_r, float(critical))
 
     def screen(self, genes: Variables) -> assoc.Screen:
-        image, options = self.image, self.options
-        pairs = correlate(image, genes, self.adjustment, options, self._least_r(self.adjustment.dimensions))
+        image, options, partners = self.image, self.options, Partners(genes.values, self.adjustment)
+        pairs = correlate(image.values, partners, options, self._least_r(self.adjustment.dimensions))
         listed = min(pairs.passing, options.max_pairs)
         self._add_pairs("correlations", by_strength(pairs.rows, "r", listed), image, genes)
         self._add_pairs("strongest", pairs.rows[:_STRONGEST], image, genes)
         self._add_pairs("heatmap", leading_grid(pairs.rows, pairs.values, pairs.ranks), image, genes)
         if self.sums:
-            summed = correlate(self.sums, genes, self.adjustment, options)
+            summed = correlate(self.sums.values, partners, options)
             self._add_pairs("sums", summed.rows[:_STRONGEST], self.sums, genes)
         if listed < pairs.passing:
             self.notes.append(f"Of {pairs.passing:,} passing pairs, the strongest {listed:,} are listed.")
         pooled = pairs.passing
         if self.adjusts:
             least = self._least_r(pairs.pooled.df + 1)
-            pooled = sum(in_pieces(lambda at: int(np.sum(np.abs(pairs.pooled.r(at)) >= least)), len(genes)))
+            rough = replace(pairs.pooled, features=pairs.pooled.features.astype(np.float32))
+            pooled = sum(in_pieces(lambda at: int(np.sum(np.abs(rough.r(at)) >= least)), len(genes)))
         say(
             f"{pairs.passing:,} of {len(image) * len(genes):,} feature-gene pairs have "
             f"|r| >= {options.min_r:g} and p < {options.max_p:g}{f' ({pooled:,} pooled)' * self.adjusts}; "
@@ -144,7 +143,10 @@ class Tester:
             and (features := (self.image + self.sums).among(known).testable(given))
         ):
             self._add_pairs(
-                "signature", correlate(features, score, given, self.options).rows, features, score
+                "signature",
+                correlate(features.values, Partners(score.values, given), self.options).rows,
+                features,
+                score,
             )
             if not known.all():
                 self.notes.append(f"The signature's tests leave out {np.sum(~known)} patients who lack it.")

@@ -16,7 +16,7 @@ from histomine_schemas.assoc import CanonicalDimension, Cca
 def _principal_basis(scaled: Floats, components: int) -> Floats:
     """Orthonormal rows that span the leading principal components."""
     if min(scaled.shape) > components:
-        scaled = PCA(components, svd_solver="arpack", random_state=0).fit_transform(scaled.T).T
+        scaled = PCA(components, svd_solver="arpack", tol=1e-5, random_state=0).fit_transform(scaled.T).T
     return span(scaled)
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtr
 from scipy.stats import rankdata
 
 from histomine.shared.command.stage import LEVEL
+from histomine.shared.learning.learner import Singles
 from histomine.shared.statistics.adjustment import Adjustment
 from histomine.shared.statistics.arrays import Floats, Indices, in_pieces, members, standardise
 from histomine.shared.statistics.ranks import normal_scores
@@ -18,25 +20,19 @@ FEWEST_DIMENSIONS = 4
 
 @dataclass(frozen=True)
 class Correlation:
-    features: Floats
-    partners: Callable[[Indices | slice], Floats]
+    features: Singles
+    partners: Callable[[Indices | slice], Singles]
     """These rows of the genes, or of whatever else the features are tested against."""
     df: int
 
     def r(self, rows: Indices | slice) -> Floats:
-        """Partners x features."""
-        r = self.partners(rows) @ self.features.T
-        return np.asarray(np.clip(r, -1, 1, out=r))
+        """Partners x features, worked out in the features' precision."""
+        r = self.partners(rows).astype(self.features.dtype, copy=False) @ self.features.T
+        return np.asarray(np.clip(r, -1, 1, out=r), np.float64)
 
     def p(self, r: Floats) -> Floats:
         with np.errstate(divide="ignore"):
             return np.asarray(2 * stdtr(self.df, -np.abs(r) * np.sqrt(self.df / ((1 - r) * (1 + r)))))
-
-
-def of_values(features: Floats, partners: Floats, adjustment: Adjustment) -> Correlation:
-    """Pearson's."""
-    df = adjustment.dimensions - 1
-    return Correlation(adjustment.unit(features), lambda rows: adjustment.unit(partners[rows]), df)
 
 
 def _untied(features: Floats, seed: int) -> Floats:
@@ -76,17 +72,38 @@ def confirmed(q: Floats, robust_q: Floats) -> Floats:
     return np.where((q < LEVEL) & (robust_q >= LEVEL), robust_q, q)
 
 
-def of_ranks(features: Floats, partners: Floats, adjustment: Adjustment, seed: int) -> Correlation:
-    """Of normal scores. The features' residuals are ranked again within each site, to one variance in all.
+@dataclass(frozen=True)
+class Partners:
+    """Genes, set scores or a group, ready for any number of features."""
 
-    Then no patient and no site can carry a test, however skewed the partner is or unlike its spread in sites.
-    """
-    given = _for_ranks(adjustment)
-    scores = given.residuals(normal_scores(_untied(features, seed)))
-    for site in members(given.sites):
-        scores[:, site] = standardise(normal_scores(scores[:, site])) * np.sqrt(1 - 1 / len(site))
-    kept = np.empty(partners.shape, np.float32)
-    in_pieces(lambda at: np.copyto(kept[at], _unit_scores(partners[at], given)), len(kept))
-    return Correlation(
-        given.unit(scores), lambda rows: kept[rows].astype(float), max(given.dimensions - 1, 1)
-    )
+    values: Floats
+    adjustment: Adjustment
+
+    def of_values(self, features: Floats) -> Correlation:
+        """Pearson's."""
+        unit = self.adjustment.unit
+        return Correlation(
+            unit(features), lambda rows: unit(self.values[rows]), self.adjustment.dimensions - 1
+        )
+
+    @cached_property
+    def _ranked(self) -> tuple[Adjustment, Singles]:
+        given, scores = _for_ranks(self.adjustment), np.empty(self.values.shape, np.float32)
+        in_pieces(lambda at: np.copyto(scores[at], _unit_scores(self.values[at], given)), len(scores))
+        return given, scores
+
+    def of_ranks(self, features: Floats, seed: int) -> Correlation:
+        """Of normal scores. The features' residuals are ranked again in each site, to one variance in all.
+
+        Then no patient and no site can carry a test, however skewed or unevenly spread the partner is.
+        """
+        given, partners = self._ranked
+
+        def scores(at: slice) -> Singles:
+            left = given.residuals(normal_scores(_untied(features[at], seed)))
+            for site in members(given.sites):
+                left[:, site] = standardise(normal_scores(left[:, site])) * np.sqrt(1 - 1 / len(site))
+            return given.unit(left).astype(np.float32)
+
+        ranked = np.vstack(in_pieces(scores, len(features)))
+        return Correlation(ranked, partners.__getitem__, max(given.dimensions - 1, 1))

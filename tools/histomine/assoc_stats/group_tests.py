@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from histomine.assoc_stats.correlation import confirmed, of_ranks
+from histomine.assoc_stats.correlation import Partners, confirmed
 from histomine.assoc_stats.groups import LEFT_OUT, two_groups
 from histomine.assoc_stats.variables import Variables
 from histomine.assoc_stats.welch import welch_tests
@@ -58,7 +58,7 @@ def against_groups(image: Variables, in_second: Flags, adjustment: Adjustment, s
             t=np.nan, df=np.nan, p=np.nan, robust_r=np.nan, robust_p=np.nan, status="confounded"
         )
     tests = tests.assign(**welch_tests(image.values, in_second, adjustment))
-    ranks = of_ranks(image.values, in_second[None].astype(float), adjustment, seed)
+    ranks = Partners(in_second[None].astype(float), adjustment).of_ranks(image.values, seed)
     r = np.where(tests["p"].isna(), np.nan, ranks.r(slice(None))[0])
     return tests.assign(robust_r=r, robust_p=ranks.p(r), status=np.where(np.isnan(r), "constant", "ok"))
 

@@ -6,13 +6,14 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 
 from histomine.assoc_stats.correlation import Correlation
 from histomine.assoc_stats.screen import Survey
+from histomine.shared.learning.learner import Singles
 from histomine.shared.statistics.arrays import Floats, Indices
 
 _FEATURES, _GENES = 20, 32
 _NEAR_COPY_R = 0.95
 
 
-def _distinct(features: Floats, ranked: Indices) -> Indices:
+def _distinct(features: Singles, ranked: Indices) -> Indices:
     """The first of `ranked`, passing over near copies, such as one texture in four directions."""
     kept = list[int]()
     for row in ranked:
@@ -36,4 +37,6 @@ def leading_grid(best_first: pd.DataFrame, values: Correlation, ranks: Survey) -
     rows, columns = _like_with_like(robust_r), _like_with_like(robust_r.T)
     r, robust_r = (each[np.ix_(rows, columns)].ravel() for each in (r, robust_r))
     grid = pd.MultiIndex.from_product([features[rows], genes[columns]], names=["feature", "gene"])
-    return grid.to_frame(index=False).assign(r=r, robust_r=robust_r, robust_q=ranks.q(robust_r))
+    return grid.to_frame(index=False).assign(
+        r=r, robust_r=robust_r, robust_q=ranks.q(robust_r, ranks.correlation.p(robust_r))
+    )

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from histomine.assoc_stats.correlation import FEWEST_DIMENSIONS, of_ranks
+from histomine.assoc_stats.correlation import FEWEST_DIMENSIONS, Partners
 from histomine.assoc_stats.gene_sets import match_gene_sets, set_scores
 from histomine.assoc_stats.options import Inputs, Options
 from histomine.assoc_stats.screen import by_strength, strongest_pairs, survey
@@ -34,8 +34,8 @@ def against_sets(
     features: Variables, sets: Variables, adjustment: Adjustment, most: int, seed: int
 ) -> pd.DataFrame:
     """One family of tests, strongest first."""
-    ranks = survey(of_ranks(features.values, sets.values, adjustment, seed), len(sets))
-    pooled = of_ranks(features.values, sets.values, Adjustment.pooled(len(adjustment.sites)), seed)
+    ranks = survey(Partners(sets.values, adjustment).of_ranks(features.values, seed), len(sets))
+    pooled = Partners(sets.values, Adjustment.pooled(len(adjustment.sites))).of_ranks(features.values, seed)
     pairs = by_strength(strongest_pairs({"": (ranks, most)}, pooled), "r", most)
     return pairs.assign(feature=features.names[pairs["feature"]], gene_set=sets.names[pairs["gene"]])
 

@@ -35,15 +35,12 @@ class Survey:
     def _last_rank(self) -> Indices:
         return np.cumsum(self.counts[::-1])[::-1]
 
-    def _ratio(self, strength: Floats, rank: Indices) -> Floats:
-        return np.asarray(self.correlation.p(strength) * self.counts.sum() / rank)
-
     @cached_property
     def _ratio_bounds(self) -> Floats:
         """The ratio of each bin's weakest pair lies between these two."""
         bounds, filled = np.full((2, len(self.counts)), np.inf), np.flatnonzero(self.counts)
         edges = np.minimum([filled + 1, filled], _BINS) / _BINS
-        bounds[:, filled] = self._ratio(edges, self._last_rank[filled])
+        bounds[:, filled] = self.correlation.p(edges) * self.counts.sum() / self._last_rank[filled]
         return bounds
 
     def wanted_bins(self, keep: int) -> Flags:
@@ -52,13 +49,12 @@ class Survey:
         at_least, at_most = self._ratio_bounds
         return np.asarray(strongest | (at_least < at_most[: strongest.argmax() + 1].min()))
 
-    def q(self, r: Floats) -> Floats:
+    def q(self, r: Floats, p: Floats) -> Floats:
         """Exact for the kept pairs when `r` holds the wanted bins whole; otherwise a close upper bound."""
         order = np.argsort(-np.abs(r))
-        strength = np.abs(r[order])
-        bins = _bin(strength)
+        bins = _bin(np.abs(r[order]))
         place_in_bin = np.arange(1, len(r) + 1) - np.searchsorted(-bins, -bins)
-        ratio = self._ratio(strength, (self._last_rank - self.counts)[bins] + place_in_bin)
+        ratio = p[order] * self.counts.sum() / ((self._last_rank - self.counts)[bins] + place_in_bin)
         ratio = np.minimum(ratio, np.minimum.accumulate(self._ratio_bounds[1])[bins])
         q = np.empty(len(r))
         q[order] = np.minimum(np.minimum.accumulate(ratio[::-1])[::-1], 1)
@@ -100,7 +96,7 @@ def strongest_pairs(surveys: Mapping[str, tuple[Survey, int]], pooled: Correlati
 
     pairs = pd.concat(in_pieces(collect, len(genes)), ignore_index=True)
     for prefix, (each, _) in surveys.items():
-        pairs[f"{prefix}q"] = each.q(pairs[f"{prefix}r"].to_numpy())
+        pairs[f"{prefix}q"] = each.q(*(pairs[prefix + name].to_numpy() for name in "rp"))
     return pairs
 
 

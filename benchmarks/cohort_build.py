@@ -36,12 +36,15 @@ def patient_ids(count):
 
 
 def slide_files(count):
-    header = SlideFeaturesHeader(tool="benchmark", tool_version="1", family="codebook", family_id="simulated")
+    names = [f"feature_{column}" for column in range(FEATURES)]
+    header = SlideFeaturesHeader(
+        tool="benchmark", tool_version="1", family="codebook", family_id="simulated", blocks={"all": names}
+    )
     paths = [FOLDER / f"slides-{FEATURES}" / f"{patient}.features.parquet" for patient in patient_ids(count)]
     for number, path in enumerate(paths):
         if not path.exists():
             values = np.random.default_rng(number).random(FEATURES)
-            named = {f"feature_{column}": value for column, value in enumerate(values)}
+            named = dict(zip(names, values, strict=True))
             write_slide_features(path, SlideFeatures(header, path.name.split(".")[0], named))
     return paths
 

@@ -17,6 +17,7 @@ from histomine_schemas.header import HEADER_KEY, REMAKE, Header, parse_header, r
 
 ColumnType = Literal["text", "float", "int", "bool"]
 _ARROW_TYPES = {"text": pa.string(), "float": pa.float64(), "int": pa.int64(), "bool": pa.bool_()}
+_LONG = 100_000  # rows that repay the import of pandas
 
 
 @dataclass(frozen=True)
@@ -39,19 +40,14 @@ Columns = dict[str, NDArray[Any]]
 
 
 @contextmanager
-def damage_refused(path: Path) -> Iterator[None]:
-    """Library failures become InputError."""
+def open_parquet(path: Path) -> Iterator[Any]:
+    """Open for reading. Library failures become InputError."""
     require_file(path)
     try:
-        yield
+        with path.open("rb") as stream, pq.ParquetFile(stream, page_checksum_verification=True) as file:
+            yield file
     except (OSError, UnicodeDecodeError, pa.ArrowException) as error:
         raise InputError(path, "is truncated, damaged, unreadable or not Parquet", REMAKE) from error
-
-
-@contextmanager
-def open_parquet(path: Path) -> Iterator[Any]:
-    with damage_refused(path), path.open("rb") as stream:
-        yield pq.ParquetFile(stream, page_checksum_verification=True)
 
 
 def header_text(file: Any) -> bytes | None:
@@ -64,6 +60,8 @@ def _bitmap(flags: NDArray[np.bool_]) -> Any:
 
 def to_arrow(given: Any, column_type: ColumnType) -> Any:
     """`pa.array` would import pandas, which doubles the start-up of the commands that run for each slide."""
+    if column_type == "text" and len(given) > _LONG:
+        return pa.array(given, pa.string())
     if column_type == "text":
         encoded = [text.encode() for text in given]
         offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
@@ -123,26 +121,28 @@ def read_table(path: Path, model: type[H], only: Collection[str] | None = None) 
         return header, columns
 
 
-def table_writer(sink: Any, table: Any, text_columns: list[str]) -> Any:
-    return pq.ParquetWriter(
+def parquet_bytes(table: Any, metadata: Mapping[str, bytes], text_columns: Sequence[str] = ()) -> memoryview:
+    sink = pa.BufferOutputStream()
+    with pq.ParquetWriter(
         sink,
         table.schema,
         compression="zstd" if table.num_rows > 1 else "none",
-        use_dictionary=text_columns,
+        use_dictionary=list(text_columns),
         write_statistics=False,
         write_page_checksum=True,
         store_schema=False,
-    )
+    ) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata(metadata)
+    return memoryview(sink.getvalue())
 
 
 def write_table(path: Path, header: TableHeader, columns: Mapping[str, Any]) -> None:
     """Columns are sequences or arrays of one length, cast to their declared type."""
     declared = _declared_columns(list(columns), type(header))
     arrays = [to_arrow(values, declared[name].type) for name, values in columns.items()]
-    table, sink = pa.Table.from_arrays(arrays, names=list(columns)), pa.BufferOutputStream()
-    with table_writer(
-        sink, table, [name for name, spec in declared.items() if spec.type == "text"]
-    ) as writer:
-        writer.write_table(table)
-        writer.add_key_value_metadata({HEADER_KEY: header.model_dump_json()})
-    write_bytes(path, memoryview(sink.getvalue()))
+    text_columns = [name for name, spec in declared.items() if spec.type == "text"]
+    metadata = {HEADER_KEY: header.model_dump_json().encode()}
+    write_bytes(
+        path, parquet_bytes(pa.Table.from_arrays(arrays, names=list(columns)), metadata, text_columns)
+    )

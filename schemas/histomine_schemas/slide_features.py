@@ -1,12 +1,12 @@
 """One slide's features, from either descriptor branch: a table of one row.
 
-Parquet takes 10 µs to decode a column, which for a thousand files is most of a minute. So the metadata
-repeats the row, with a checksum that ties it to the columns: a file that another program has written or
-changed is read from its columns.
+Parquet takes 15 µs to open and decode a column, which for a thousand wide files is half a minute. So the
+metadata repeats the content as a few lines, under a checksum of the whole file. A file that another
+program has written or changed fails that check, and is read from its columns.
 """
 
 import base64
-import io
+import json
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,23 +14,14 @@ from typing import ClassVar, Literal
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pydantic import Field
 
 from histomine_schemas.atomic import write_bytes
 from histomine_schemas.errors import InputError
-from histomine_schemas.header import HEADER_KEY, REMAKE, parse_header
-from histomine_schemas.parquet import (
-    Column,
-    TableHeader,
-    damage_refused,
-    header_text,
-    read_table,
-    table_writer,
-    to_arrow,
-)
+from histomine_schemas.header import HEADER_KEY, REMAKE, parse_header, require_file
+from histomine_schemas.parquet import Column, TableHeader, parquet_bytes, read_table, to_arrow
 
-_ROW_KEY, _CHECKSUM_KEY = b"histomine_row", b"histomine_row_crc32"
+_MARK, _UNSET = b"\nhistomine crc32 ", b"00000000"
 
 
 class SlideFeaturesHeader(TableHeader):
@@ -60,43 +51,37 @@ class SlideFeatures:
     values: dict[str, float]
 
 
-def _checksum(pages: bytes, row: bytes) -> bytes:
-    return b"%d" % zlib.crc32(row, zlib.crc32(pages))
+def _checksum(before: bytes, after: bytes) -> bytes:
+    return b"%08x" % zlib.crc32(after, zlib.crc32(before))
 
 
 def read_slide_features(path: Path) -> SlideFeatures:
-    with damage_refused(path):
-        content, file = path.read_bytes(), pq.ParquetReader()
-        file.open(pa.py_buffer(content))
-        header, stored = parse_header(path, header_text(file), SlideFeaturesHeader), file.metadata.metadata
-        pages, row = content[: -8 - file.metadata.serialized_size], stored.get(_ROW_KEY, b"")
-        if stored.get(_CHECKSUM_KEY) == _checksum(pages, row):
-            slide_ids, names = file.read_column(0).to_pylist(), file.schema_arrow.names[1:]
-            values = np.frombuffer(base64.b64decode(row), "<f8")
-        else:
-            columns = read_table(path, SlideFeaturesHeader)[1]
-            slide_ids, names, values = (
-                columns.pop("slide_id"),
-                list(columns),
-                np.ravel(list(columns.values())),
-            )
-    if len(slide_ids) != 1:
-        raise InputError(path, f"has {len(slide_ids)} rows, not one", REMAKE)
+    require_file(path)
+    before, _, rest = path.read_bytes().rpartition(_MARK)
+    if before and rest[: len(_UNSET)] == _checksum(before, rest[len(_UNSET) :]):
+        _, header_json, labels, row, _ = rest.split(b"\n", 4)
+        header, (slide_id, *names) = parse_header(path, header_json, SlideFeaturesHeader), json.loads(labels)
+        values = np.frombuffer(base64.b64decode(row), "<f8")
+    else:
+        header, columns = read_table(path, SlideFeaturesHeader)
+        if len(slide_ids := columns.pop("slide_id")) != 1:
+            raise InputError(path, f"has {len(slide_ids)} rows, not one", REMAKE)
+        slide_id, names, values = slide_ids[0], list(columns), np.ravel(list(columns.values()))
     if np.isinf(values).any():
         raise InputError(path, "holds an infinite feature", REMAKE)
-    return SlideFeatures(header, slide_ids[0], dict(zip(names, values.tolist(), strict=True)))
+    return SlideFeatures(header, slide_id, dict(zip(names, values.tolist(), strict=True)))
 
 
 def write_slide_features(path: Path, features: SlideFeatures) -> None:
     values = np.array(list(features.values.values()), "<f8")
-    cells, row = to_arrow(values, "float"), base64.b64encode(values.tobytes())
+    cells, header_json = to_arrow(values, "float"), features.header.model_dump_json().encode()
     arrays = [to_arrow([features.slide_id], "text"), *(cells.slice(at, 1) for at in range(len(cells)))]
-    table, sink = pa.Table.from_arrays(arrays, names=["slide_id", *features.values]), io.BytesIO()
-    with table_writer(sink, table, []) as writer:
-        writer.write_table(table)
-        repeated = {_ROW_KEY: row, _CHECKSUM_KEY: _checksum(sink.getvalue(), row)}
-        writer.add_key_value_metadata({HEADER_KEY: features.header.model_dump_json(), **repeated})
-    write_bytes(path, sink.getbuffer())
+    table = pa.Table.from_arrays(arrays, names=["slide_id", *features.values])
+    labels = json.dumps([features.slide_id, *features.values]).encode()
+    repeated = b"\n".join([_MARK + _UNSET, header_json, labels, base64.b64encode(values.tobytes()), b""])
+    content = bytes(parquet_bytes(table, {HEADER_KEY: header_json, "histomine_row": repeated}))
+    before, _, after = content.rpartition(_MARK + _UNSET)
+    write_bytes(path, before + _MARK + _checksum(before, after) + after)
 
 
 READERS = {SlideFeaturesHeader: read_slide_features}

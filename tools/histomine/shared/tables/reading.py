@@ -95,7 +95,8 @@ def _delimited_table(
     source = read_delimited(path, options.encoding, skip_lines, _limits(is_text))
     if source.lines.empty:
         raise _no_data(path)
-    top = source.read(nrows=_head_rows(source.lines.max()))
+    widest = source.lines.max()
+    top = source.read(converters=dict.fromkeys(range(widest), str), nrows=_head_rows(widest))
     head, lengths = _texts(top), source.lengths(top).tolist()
     first = _header(path, head) + 1
     header, width, head = head[first - 1], lengths[first - 1], head[first:]
@@ -106,13 +107,16 @@ def _delimited_table(
     usual = decimal_mark(sampled) or ("point" if source.separator == "," else None)
     if is_text:
         usual = Table(path, names, top, [], options.decimal, usual).mark(sampled)
-    frame = source.read(
-        dict.fromkeys([0, 1, len(names) - 1, *text_columns], str) if is_text else str,
-        skiprows=first,
-        # With no mark known, pandas parses whole numbers only.
-        decimal={"point": ".", "comma": ",", None: "\x01"}[usual],
-        na_values={at: ["", "NA"] for at in set(top) - {0, 1, len(names) - 1, *text_columns}},
-    )
+    if is_text:
+        frame = source.read(
+            skiprows=first,
+            converters=dict.fromkeys([0, 1, len(names) - 1, *text_columns], str),
+            na_values=["", "NA"],
+            # With no mark known, pandas parses whole numbers only.
+            decimal={"point": ".", "comma": ",", None: "\x01"}[usual],
+        )
+    else:
+        frame = source.read(skiprows=first, dtype=object)
     found = source.lengths(top[:first], frame).iloc[first:]
     frame = _without_asides(path, frame.set_axis(found.index), len(names), account)
     table = Table(path, names, frame, text_columns, options.decimal, usual)

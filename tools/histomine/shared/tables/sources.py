@@ -24,6 +24,7 @@ HEAD_ROWS = 60
 MAX_LINES = 2_000_000  # blank ones too: a spreadsheet may export a million
 MAX_LINE_CHARACTERS = 20_000_000
 EXPORT_AGAIN = "export it as CSV, TSV, xlsx or Parquet"
+_CELLS_PARSED_AT_ONCE = 30_000_000  # several times faster for wide tables, at 24 bytes a cell
 _SEPARATORS = "\t;,|"  # commas also stand inside numbers and names, so they yield to the first two
 _UNREAD_FORMATS = {
     (b"\x89HDF",): "an HDF5 file",
@@ -117,7 +118,7 @@ class Delimited:
     separator: str
     lines: "pd.Series[int]"
 
-    def read(self, dtype: Any = str, **how: Any) -> pd.DataFrame:
+    def read(self, **how: Any) -> pd.DataFrame:
         self.content.seek(0)
         try:
             with warnings.catch_warnings():
@@ -128,7 +129,7 @@ class Delimited:
                     sep=self.separator,
                     names=list[Hashable](range(self.lines.max())),
                     index_col=False,
-                    dtype=dtype,
+                    low_memory=self.lines.max() < len(self.lines) or self.lines.sum() > _CELLS_PARSED_AT_ONCE,
                     keep_default_na=False,
                     skipinitialspace=True,
                     **how,

@@ -96,8 +96,10 @@ class Table:
 
     def measurements(self, positions: Sequence[int]) -> NDArray[np.float64]:
         """Rows x these columns; NaN when missing."""
-        values = np.empty((len(positions), len(self.frame)))
-        for row, at in zip(values, positions, strict=True):
-            parsed = self.frame[at]
-            row[:] = parsed if parsed.dtype.kind in "fiu" else self.numbers(self.column(at), range(len(row)))
-        return values.T
+        parsed = np.array([dtype.kind in "fiu" for dtype in self.frame.dtypes.iloc[list(positions)]], bool)
+        values = np.empty((len(self.frame), len(positions)), order="F")
+        for piece in np.array_split(np.flatnonzero(parsed), 8):  # each is copied twice on its way
+            values[:, piece] = self.frame.iloc[:, np.take(positions, piece)].to_numpy(float)
+        for at in np.flatnonzero(~parsed):
+            values[:, at] = self.numbers(self.column(positions[at]), range(len(values)))
+        return values

@@ -25,6 +25,9 @@ def read(folder, clinical, **options):
         {"death_from_cancer": "Died of Disease|Living|Died of Other Causes|Living"},
         {"date_of_death": "2020-03-01||2021-07-09|NA"},
         {"age_at_death": "61|0|75|0"},
+        {"cause_of_death": "Cancer|Not applicable|Stroke|"},
+        {"alive": "no|yes|no|yes"},
+        {"outcome": "DOD|NED|DOC|AWD"},
         {"Deceased": "yes|no|yes|no"},
     ],
 )
@@ -72,6 +75,7 @@ def test_many_contradictions_are_refused_until_one_column_is_chosen(tmp_path):
         ("os_months", "os_event", {"days_to_death": "300|1900|900|"}),  # follow-up cut at 60 months
         ("dss_months", "dss_event", {"vital": "dead|dead|dead|alive"}),
         ("rfs_months", "rfs_event", {"vital": "dead|dead|alive|alive"}),
+        ("os_months", "os_event", {"vital_status": "2|1|2|1"}),
         ("os_months", "os_event", {"mother": "alive|dead|alive|dead"}),
         ("os_months", "os_event", {"date_of_death_or_last_contact": "2020-01-01|2020-01-02||2020-01-01"}),
     ],

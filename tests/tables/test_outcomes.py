@@ -82,7 +82,7 @@ def test_unknown_status_and_unusable_times_are_excluded_and_zero_is_kept(tmp_pat
 )
 def test_the_only_endpoint_is_found_and_its_unit_comes_from_the_name(tmp_path, time, event, unit):
     distractions = {"age_years": TIMES, "smoking_years": TIMES, "smoking_status": "yes|yes|no|no"}
-    columns = {**distractions, "year_of_death": "2001||2003|", time: TIMES, event: "1|0|1|0"}
+    columns = {**distractions, "demographic.year_of_death": "2001||2003|", time: TIMES, event: "1|0|1|0"}
     clinical = join(tmp_path, clinical=table(**columns))[0].clinical
     assert (clinical.endpoints[0].by_patient, clinical.endpoints[0].unit) == (EXPECTED, unit)
 

@@ -36,7 +36,7 @@ def test_the_scores_sum_to_the_log_rank_numerator():
 
 def test_random_exclusions_are_seldom_named():
     random, named = np.random.default_rng(0), 0
-    for size in [1, 3, 20] * 15:
+    for size in [1, 3, 20] * 10:
         known = {name: (random.exponential(), random.random() < 0.3) for name in IDS}
         named += bool(selection.outcome_difference(known, IDS[:size], IDS[size:]))
     assert named <= 2

@@ -113,6 +113,20 @@ def test_slides_find_their_patient_in_the_clinical_table(tmp_path):
     assert result.lines[-1] == "The tables give 2 patients, 1 event."
 
 
+def test_a_table_of_slides_that_names_no_patients_is_refused_if_people_repeat(tmp_path):
+    def read(people):
+        rows = [
+            f"S{n},{person % 40 + 1},{int(person % 3 == 0)},{40 + person * 7 % 43}"
+            for n, person in enumerate(people)
+        ]
+        slides = [f"S{n}" for n in range(len(people))]
+        return join(tmp_path, clinical="\n".join(["slide_id,time,event,age", *rows]), patients=slides)[0]
+
+    assert len(read(range(300)).patients) == 300
+    with pytest.raises(InputError, match=r"same outcome and `age`.*column named patient_id"):
+        read([*range(40), *range(12)])
+
+
 def test_numbered_slides_do_not_pass_for_numbered_patients(tmp_path):
     result = check(
         tmp_path, "path\n1.svs\n2.svs\n3.svs\n", "case_id,slide_id,time,event\n1,1,5,1\n1,2,5,1\n2,3,9,0\n"

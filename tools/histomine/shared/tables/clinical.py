@@ -1,12 +1,14 @@
 """The clinical table: outcomes and a row of text for each patient."""
 
+import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
 from histomine.shared.phrases import counted, listing
+from histomine.shared.statistics.column_names import names_an_outcome
 from histomine.shared.tables.account import Account
 from histomine.shared.tables.cells import clean, is_missing, kept_apart, name_key
 from histomine.shared.tables.clinical_values import values_by_patient
@@ -26,7 +28,6 @@ from histomine.shared.tables.outcomes import Outcomes, read_outcomes
 from histomine.shared.tables.sets import PatientSet, marked_sets, one_set_each
 from histomine.shared.tables.specimens import Specimen, row_specimens, why_normal
 from histomine.shared.tables.table import Table
-from histomine_schemas.cohort import TimeUnit
 from histomine_schemas.errors import InputError
 
 _STUDY_COLUMN = re.compile(r"^type$|(cancer|tumou?r|disease)type|project|cohort|study(id)?$|^disease$")
@@ -59,15 +60,6 @@ class Clinical:
     endpoints: list[Outcomes]
     without_images: dict[str, tuple[float, bool]]
     """The first endpoint, for the study's patients who have no image features."""
-    endpoint: Endpoint | None = None
-
-    @property
-    def outcomes(self) -> dict[str, tuple[float, bool]]:
-        return self.endpoints[0].by_patient if self.endpoints else {}
-
-    @property
-    def time_unit(self) -> TimeUnit | None:
-        return self.endpoints[0].unit if self.endpoints else None
 
 
 def match_rows(
@@ -114,6 +106,40 @@ def _rows_by_patient(matched: ClinicalTable, account: Account) -> dict[str, list
     return {patient: own for patient, own in rows.items() if own}
 
 
+def _require_different_people(
+    matched: ClinicalTable, rows: dict[str, list[int]], outcomes: Outcomes, endpoint: Endpoint
+) -> None:
+    """In a table of slides that names no patients, one person's slides share an outcome and an age."""
+    table, ids = matched.table, matched.ids
+    if (
+        name_key(ids.name) not in SLIDE_COLUMNS
+        or patient_column(table.columns)
+        or rows.keys().isdisjoint(ids.cells)
+    ):
+        return
+
+    def pairs(values: Iterable[object]) -> int:
+        return sum(math.comb(count, 2) for count in Counter(values).values())
+
+    for column in (
+        each
+        for each in table.columns
+        if not names_an_outcome(each.name) and each not in endpoint.columns().values()
+    ):
+        facts = [(outcome, column.cells[rows[slide][0]]) for slide, outcome in outcomes.by_patient.items()]
+        facts = [(outcome, cell) for outcome, cell in facts if not is_missing(cell)]
+        by_chance = (
+            pairs(outcome for outcome, _ in facts)
+            * pairs(cell for _, cell in facts)
+            / max(math.comb(len(facts), 2), 1)
+        )
+        if pairs(facts) > 4 + 5 * by_chance:
+            cause = (
+                f"has slides with the same outcome and `{column.name}`, which would count one patient twice"
+            )
+            raise InputError(table.path, cause, "give the table a column named patient_id")
+
+
 def _comparable(
     table: Table,
     endpoint: Endpoint,
@@ -149,6 +175,7 @@ def read_clinical(
     outcomes = [read_outcomes(table, endpoint, rows, options, account) for endpoint in endpoints]
     without_images = _comparable(table, endpoints[0], rows, others, options) if endpoints and others else {}
     if outcomes:
+        _require_different_people(matched, rows, outcomes[0], endpoints[0])
         rows = {
             patient: own
             for patient, own in rows.items()
@@ -174,5 +201,4 @@ def read_clinical(
         sample_types={sample: matched.specimens[row].code for sample, row in samples},
         endpoints=outcomes,
         without_images=without_images,
-        endpoint=next(iter(endpoints), None),
     )

@@ -2,9 +2,9 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
-from histomine.shared.tables.cells import is_missing, name_key, readings, words
+from histomine.shared.tables.cells import fold, is_missing, name_key, readings, words
 from histomine.shared.tables.columns import Column
 from histomine.shared.tables.dates import is_date
 from histomine.shared.tables.endpoints import Endpoint
@@ -19,36 +19,56 @@ _WHEN_DEAD = re.compile(
     r"(date|days?|months?|years?|time|age)(of|to|at)death|death(date|days|year)|^dod$|date(died|deceased)"
 )
 _OR_CONTACT = re.compile(r"last|follow|censor|contact|fu$")
-_DEAD_FLAG = re.compile(r"(is)?(dead|died|death|deceased)")
+_NO_CAUSE = re.compile(r"not? |no$|censor|lost|surviv")
 _NOT_THE_PATIENT = {"mother", "father", "relative", "family", "donor", "spouse"}
-_PLACEHOLDER_DATE = re.compile(r"9999|1900|1899|0000")
+_PLACEHOLDER = re.compile(r"^9{3,}$|(9999|1900|1899|0000)[-/.]\d|\d[-/.](9999|1900|1899)")
 
 
-def _is_filled(cell: str) -> bool:
-    if numbers := readings(cell):
-        return min(numbers.values()) > 0
-    return not is_missing(cell) and not _PLACEHOLDER_DATE.search(cell) and is_date(cell)
+def _dates_a_death(cell: str) -> bool:
+    if _PLACEHOLDER.search(cell):
+        return False
+    return min(numbers.values()) > 0 if (numbers := readings(cell)) else is_date(cell)
+
+
+def _names_a_cause(cell: str) -> bool:
+    return not (is_missing(cell) or readings(cell) or says_dead(cell) is False or _NO_CAUSE.match(fold(cell)))
+
+
+def _flags_a_death(cell: str) -> bool | None:
+    answers = (says_dead(cell), yes_or_no(cell), {"d": True, "a": False}.get(fold(cell)))
+    return next((answer for answer in answers if answer is not None), None)
+
+
+def _reader(name: str) -> Callable[[str], bool | None]:
+    """How a cell of this column tells a death: by holding when or why, as a flag, or in its own words."""
+    key = name_key(name)
+    if _WHEN_DEAD.search(key):
+        return _dates_a_death
+    if re.search("causeofdeath|deathcause", key):
+        return _names_a_cause
+    if re.fullmatch("(is)?(alive|living)", key):
+        return lambda cell: None if (flag := yes_or_no(cell)) is None else not flag
+    if re.fullmatch("(is)?(dead|died|death|deceased)|vital(status)?", key):
+        return _flags_a_death
+    return says_dead
 
 
 def _witnesses(table: Table, endpoint: Endpoint, rows: Rows) -> Iterator[tuple[Column, dict[str, bool]]]:
-    """Columns that tell who died: by their words, by a flag named so, or by holding when."""
+    """The columns that tell who died, with what each says of each patient."""
     for column in table.columns:
-        key = name_key(column.name)
-        if column is endpoint.event or not _NOT_THE_PATIENT.isdisjoint(words(column.name)):
+        read = _reader(column.name)
+        holds_contacts = _OR_CONTACT.search(name_key(column.name)) or column is endpoint.end(happened=False)
+        if column is endpoint.event or (read is _dates_a_death and holds_contacts):
             continue
-        cells = {column.cells[row] for own in rows.values() for row in own}
-        said: dict[str, bool | None]
-        if _WHEN_DEAD.search(key):
-            # Not where the living have their last contact in it, nor where it holds codes.
-            if _OR_CONTACT.search(key) or (column is endpoint.time and not endpoint.censor_time):
-                continue
-            said = {cell: _is_filled(cell) and not re.fullmatch("9{4,}", cell) for cell in cells}
-        else:
-            said = {cell: (yes_or_no if _DEAD_FLAG.fullmatch(key) else says_dead)(cell) for cell in cells}
-        told = {patient: {said[column.cells[row]] for row in own} - {None} for patient, own in rows.items()}
-        dead = {patient: True in own for patient, own in told.items() if own}
-        if len(set(dead.values())) == 2:
-            yield column, dead
+        said = {cell: read(cell) for cell in {column.cells[row] for own in rows.values() for row in own}}
+        is_other_code = read is _flags_a_death and any(said[cell] is None for cell in filter(readings, said))
+        if any(said.values()) and not is_other_code and _NOT_THE_PATIENT.isdisjoint(words(column.name)):
+            told = {
+                patient: {said[column.cells[row]] for row in own} - {None} for patient, own in rows.items()
+            }
+            dead = {patient: True in own for patient, own in told.items() if own}
+            if not all(dead.values()):
+                yield column, dead
 
 
 def _is_inverted(endpoint: Endpoint, known: Known, dead: Mapping[str, bool]) -> bool:
@@ -95,7 +115,7 @@ def contradicted(
         own = {
             patient: any(says_dead(endpoint.event.cells[row]) for row in rows[patient]) for patient in known
         }
-        tells_life = not _WHEN_DEAD.search(name_key(column.name))
+        tells_life = _reader(column.name) not in (_dates_a_death, _names_a_cause)
         patients = [
             patient
             for patient, (time, event) in known.items()

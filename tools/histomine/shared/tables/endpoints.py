@@ -39,7 +39,7 @@ _TO_DEATH = re.compile(r"daystodeath|deathdaysto|(months|years)todeath")
 _TO_CONTACT = re.compile(r"(days|months|years)(to)?last(followup|contact)|last(contact|followup)daysto")
 _START_DATE = re.compile(r"diagnos|dx|surgery|operation|resection|biopsy|start|entry|enrol|randomi|baseline")
 _DEATH_DATE = re.compile(r"death|died|deceased|^dod$")
-_END_DATE = re.compile(r"last|follow|end|exit|censor")
+_END_DATE = re.compile(r"last|follow|end|exit|censor|visit")
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _is_event(column: Column) -> bool:
 
 
 def _is_time(column: Column) -> bool:
-    parts = words(column.name)
+    parts = [word for word in words(column.name) if word != "demographic"]
     calendar = parts[0] in ("year", "month", "day") and "to" not in parts  # year_of_death
     return not (calendar or _is_event(column) or holds_dates(column.cells)) and any(
         map(readings, _values(column))

@@ -21,10 +21,10 @@ _NOT_YET = "alive living censored noevent diseasefree progressionfree recurrence
 _NOT_YET += " norecurrence norelapse noprogression aliveordeadtumorfree"
 _WORDS = dict.fromkeys(_HAPPENED.split(), True) | dict.fromkeys(_NOT_YET.split(), False)
 _ASKS_THE_OPPOSITE = re.compile(r"cens|cnsr|alive|living|survived|survivor|^survival$|free(status)?$")
-_DEAD, _ALIVE = {"dead", "died", "deceased"}, {"alive", "living"}
+_DEAD, _ALIVE = {"dead", "died", "deceased", "dod", "doc"}, {"alive", "living", "ned", "awd"}
 _MAY_BE_VITAL = re.compile("|".join(_DEAD | _ALIVE), re.IGNORECASE)
 # Leaving out such patients as "unknown" would choose them by their outcome.
-_VITAL_WORDS = {*_DEAD, *_ALIVE, "death", "dod", "doc", "ned", "awd"}
+_VITAL_WORDS = {*_DEAD, *_ALIVE, "death"}
 _STATE_IT = "say which values mean the event with --event-value, and which don't with --censored-value"
 
 

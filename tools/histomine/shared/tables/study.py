@@ -18,8 +18,6 @@ from histomine.shared.tables.slide_sheet import SlideRow
 from histomine.shared.tables.study_slides import analysis_slides, completed_slides
 from histomine_schemas.errors import UsageError
 
-__all__ = ["Joined", "StudyCheck", "analysis_slides", "check_study", "join_study"]
-
 
 @dataclass(frozen=True)
 class Joined:

@@ -100,6 +100,6 @@ class Table:
         values = np.empty((len(self.frame), len(positions)), order="F")
         for piece in np.array_split(np.flatnonzero(parsed), 8):  # each is copied twice on its way
             values[:, piece] = self.frame.iloc[:, np.take(positions, piece)].to_numpy(float)
-        for at in np.flatnonzero(~parsed):
+        for at in np.flatnonzero(~parsed).tolist():
             values[:, at] = self.numbers(self.column(positions[at]), range(len(values)))
         return values

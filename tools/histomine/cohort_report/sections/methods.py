@@ -12,6 +12,7 @@ _REMARK = (
     "McShane LM, Altman DG, Sauerbrei W, et al. Reporting recommendations for tumor marker "
     "prognostic studies (REMARK). J Natl Cancer Inst 2005;97:1180."
 )
+_MOST_VALUES = 6
 _YOURS_TO_ADD = (
     "The patients' source, eligibility and treatment (items 2 and 3).",
     "Specimens, staining, scanner and the expression assay (items 4 and 5).",
@@ -66,7 +67,10 @@ def methods_section(results: Results, described: Sequence[Section]) -> Section:
     columns = {
         "tool": [tool for tool, _ in settings],
         "parameter": [name for _, name in settings],
-        "value": [" or ".join(values) for values in settings.values()],
+        "value": [
+            " or ".join(values) if len(values) <= _MOST_VALUES else "differs by slide"
+            for values in settings.values()
+        ],
     }
     section.add(
         _text(section.methods, results.cohort.header.choices if results.cohort else ()),

@@ -110,6 +110,8 @@ def write_results(root):
         "G0",
         "--covariates",
         "stage",
+        "--repeats",
+        1,
         "--permutations",
         200,
     )

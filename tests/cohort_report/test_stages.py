@@ -25,8 +25,8 @@ def edit_summary(folder, **image_score):
     path.write_text(json.dumps(summary))
 
 
-def first_screen(words):
-    return words.partition("Hazard ratios are per interquartile range")[0]
+def page_data(folder):
+    return json.loads(re.search(r'id="data">(.*?)</script>', (folder / "report.html").read_text())[1])
 
 
 def test_the_first_finding_names_the_endpoint_and_covariates_and_has_the_validated_numbers(
@@ -132,6 +132,52 @@ def test_a_frozen_model_validates_nothing_on_its_own_patients_and_is_gone_after_
     assert "the mean of the 2 most prognostic features" in words
 
 
+def test_further_endpoints_a_validation_cohort_and_exclusions_that_follow_the_outcome(part, report, results):
+    folder, table = part(), pd.read_csv(results / "clinical.csv").head(60)
+    is_new = table.index % 3 == 0
+    early = table[~is_new].nsmallest(8, "os_months").index
+    table = table.assign(pfi_months=table["os_months"] / 2, pfi_event=1, age=table.index * 7 % 30 + 40.0)
+    table.loc[early, "age"] = None
+    for name, rows in (("cohort.h5", ~is_new), ("validation/cohort.h5", is_new)):
+        table[rows].to_csv(folder / "clinical.csv", index=False)
+        inputs = "--features", *results.glob("slides/*.parquet"), "--clinical", folder / "clinical.csv"
+        run("cohort-build", *inputs, "--endpoints", "os", "pfi", "-o", folder / name)
+    fit = "survival-model", "fit", folder / "cohort.h5", "--permutations", 100, "--repeats", 1, "-o"
+    run(*fit, folder / "survival", "--covariates", "age")
+    run(*fit, folder / "endpoints/pfi/survival", "--endpoint", "pfi")
+    frozen = folder / "survival/model.json", folder / "validation/cohort.h5"
+    run("survival-model", "apply", *frozen, "-o", folder / "validation/survival")
+    front = report(folder).partition("Outcome by score, validated")[0]
+    for words in (
+        "overall survival beyond age in 32 held-out patients",
+        "progression-free interval in 40 held-out patients",
+        "overall survival in 20 new patients",
+        "differ in overall survival from those kept",
+    ):
+        assert words in front
+
+
+def test_a_second_codebook_has_its_own_cards_and_maps(part, report):
+    folder = part("codebook.h5", "slides/2[01].*")
+    descriptors, second = sorted(folder.glob("slides/*.desc.h5")), folder / "neural" / "codebook.h5"
+    run("codebook-fit", *descriptors, "-k", 3, "--name", "neural", "--refits", 0, "-o", second)
+    for path in descriptors:
+        stem = folder / "neural" / "slides" / path.name.removesuffix(".desc.h5")
+        run(
+            "codebook-recode",
+            path,
+            "--codebook",
+            second,
+            "-o",
+            f"{stem}.features.parquet",
+            "--map",
+            f"{stem}.map.h5",
+        )
+    assert "5 codewords" in report(folder)
+    assert re.findall(r'id="card-(\w+)"', (folder / "report.html").read_text())[1:3] == ["C02", "neural_C01"]
+    assert [each["book"] for each in page_data(folder)["slides"][0]["maps"]] == [0, 1]
+
+
 def test_a_users_files_under_our_names_neither_break_nor_enter_the_report(part, report):
     folder = part("codebook.h5", "survival", "conditional", "slides/0[12].*")
     report(folder)
@@ -155,7 +201,7 @@ def test_a_users_files_under_our_names_neither_break_nor_enter_the_report(part, 
 def test_a_page_with_outcomes_hidden_holds_none(part, report):
     folder = part("codebook.h5", "cohort.h5", "survival", "assoc", "slides/2[01].*")
     words = report(folder, "--hide-outcomes")
-    data = json.loads(re.search(r'id="data">(.*?)</script>', (folder / "report.html").read_text())[1])
+    data = page_data(folder)
     assert "Save codewords.csv" in words
     assert not re.search(r"hazard|event|survival|Genes", words)
     assert not data["patientWords"]
@@ -169,7 +215,7 @@ def test_the_methods_give_the_counts_and_cite_what_they_list(results):
     ]
     for words in (
         "comprised 60 patients",
-        "Left out of the cohort were 1 patient",
+        "Left out of the cohort: 1 patient",
         "200 permutations",
         "one-sided",
     ):

@@ -11,7 +11,7 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-_ITEMS_A_BATCH = 10
+_ITEMS_A_BATCH = 20
 
 
 def _end_with_parent() -> None:

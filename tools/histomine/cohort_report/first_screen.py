@@ -8,7 +8,8 @@ from histomine.cohort_report.results import Results
 from histomine.cohort_report.slide_set import SlideSet
 from histomine.shared.phrases import counted, listing
 
-_MOST_IN_FULL = 6
+_CHARACTERS = 1100
+"""About a minute's reading, with the first finding's numbers."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ def _totals(results: Results, slides: SlideSet) -> Iterator[str]:
         outcomes = [cohort.outcome, *cohort.further_outcomes] if cohort.outcome else []
         for name, outcome in zip(cohort.endpoints, outcomes, strict=False):
             yield f"{counted(int(outcome.event.sum()), 'event')} ({name})"
+    if results.validation:
+        yield f"{len(results.validation.patient_id):,} more for validation"
     totals = {
         "slide": len(slides.records),
         "codeword": sum(len(branch.naming.kept) for branch in slides.branches),
@@ -58,9 +61,12 @@ def _verdict(sections: list[Section]) -> str:
 def _findings(sections: Sequence[Section]) -> list[tuple[str, Finding]]:
     """Of many, those that found nothing and then the later ones leave their numbers in their sections."""
     headlines = [(section.anchor, each) for section in sections for each in section.findings if each.headline]
-    in_full = sorted(range(len(headlines)), key=lambda at: at > 0 and headlines[at][1].significant is False)
+    room, brief = _CHARACTERS - sum(len(each.claim) for _, each in headlines), set()
+    for at in sorted(range(1, len(headlines)), key=lambda at: headlines[at][1].significant is False):
+        if (room := room - len(headlines[at][1].evidence)) < 0:
+            brief.add(at)
     return [
-        (anchor, each if at in in_full[:_MOST_IN_FULL] else replace(each, evidence=""))
+        (anchor, replace(each, evidence="") if at in brief else each)
         for at, (anchor, each) in enumerate(headlines)
     ]
 

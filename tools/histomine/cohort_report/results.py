@@ -7,7 +7,7 @@ from pathlib import Path
 from histomine.cohort_report import wording
 from histomine.cohort_report.codebooks import Branch
 from histomine.cohort_report.folders import Folder, Sources
-from histomine.cohort_report.ours import read_header, read_if_ours
+from histomine.cohort_report.ours import read_if_ours
 from histomine_schemas.codebook import CodebookHeader, read_codebook
 from histomine_schemas.codewords import Naming
 from histomine_schemas.cohort import Cohort, CohortHeader, read_cohort
@@ -27,7 +27,7 @@ class Results:
     failures: list[Failure]
     branches: list[Branch]
     cohort: Cohort | None
-    validation: CohortHeader | None
+    validation: Cohort | None
     sources: Sources
     _digests: dict[str, str] = field(default_factory=dict)
 
@@ -76,10 +76,10 @@ def read_results(root: Path) -> Results:
         raise InputError(root, "is not a folder", "give the results folder, such as that of `histomine run`")
     branches, sources = list(_branches(root)), Sources()
     cohort = read_if_ours(root / "cohort.h5", CohortHeader, read_cohort)
-    validation = read_if_ours(root / _VALIDATION, CohortHeader, lambda path: read_header(path, CohortHeader))
+    validation = read_if_ours(root / _VALIDATION, CohortHeader, read_cohort)
     if cohort and _has_another_codebook(cohort.header, branches):
         sources.stale["cohort.h5"], cohort = "codebook.h5", None
-    if validation and _has_another_codebook(validation, branches):
+    if validation and _has_another_codebook(validation.header, branches):
         sources.stale[_VALIDATION], validation = "codebook.h5", None
     sources.headers += [branch.codebook.header for branch in branches] + ([cohort.header] if cohort else [])
     paths = sorted(path for folder in _MAY_HOLD_FAILURES for path in root.glob(f"{folder}[!.]*.failed.json"))

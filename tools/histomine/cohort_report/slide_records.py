@@ -18,8 +18,8 @@ from histomine.cohort_report.codebooks import Branch
 from histomine.cohort_report.ours import read_if_ours
 from histomine.cohort_report.slide_views import SlideView, Tissue, slide_view
 from histomine.shared.command.threads import thread_count
-from histomine.shared.descriptors.window_scores import window_scores
-from histomine_schemas.codewords import SOFT, Naming, pooled_names
+from histomine.shared.descriptors.window_scores import WindowScorer
+from histomine_schemas.codewords import Naming, parse_feature
 from histomine_schemas.errors import InputError
 from histomine_schemas.gallery import Gallery, GalleryHeader, read_gallery
 from histomine_schemas.hdf5 import check_hdf5, open_hdf5
@@ -47,6 +47,27 @@ class LinearScore(NamedTuple):
     means: Mapping[str, float]
 
 
+_NO_SCORE = LinearScore({}, {})
+
+
+class _Scorers:
+    """Each is set up once, since that takes longer than scoring a small slide."""
+
+    def __init__(self, branches: Sequence[Branch], score: LinearScore) -> None:
+        self._branches, self._score = branches, score
+        self._made: dict[tuple[int, str], WindowScorer] = {}
+
+    def of(self, book: int, naming: Naming | None) -> WindowScorer:
+        if (key := (book, repr(naming))) not in self._made:
+            branch = self._branches[book].named(naming)
+            here = {branch.titles[row] for row in branch.naming.kept}
+            scored = [found for each in self._score.weights if (found := parse_feature(each))]
+            # A score from before the codewords were renamed would lose those terms without a word.
+            fits = all(each.codeword in here for each in scored if each.codebook == branch.name)
+            self._made[key] = WindowScorer(branch.codebook, naming, *(self._score if fits else _NO_SCORE))
+        return self._made[key]
+
+
 @dataclass
 class SlideRecord:
     """Dictionaries are by codebook, and hold only what was made with the one that is here."""
@@ -57,7 +78,7 @@ class SlideRecord:
     prep: PrepHeader | None = None
     nuclei: SlideFeaturesHeader | None = None
     nuclei_counts: NDArray[np.int64] | None = None
-    features: dict[int, SlideFeaturesHeader] = field(default_factory=dict)
+    recoded: dict[int, SlideFeaturesHeader | LabelMapHeader] = field(default_factory=dict)
     counts: dict[int, NDArray[np.intp]] = field(default_factory=dict)
     namings: dict[int, Naming | None] = field(default_factory=dict)
     galleries: dict[int, Gallery] = field(default_factory=dict)
@@ -66,7 +87,7 @@ class SlideRecord:
 
     @property
     def headers(self) -> list[Header]:
-        return [each for each in (self.prep, *self.features.values(), self.nuclei) if each]
+        return [each for each in (self.prep, *self.recoded.values(), self.nuclei) if each]
 
     def read(self, suffix: str, book: int, model: type[Header], reader: Callable[[Path], T]) -> T | None:
         """A damaged file is noted, and the slide goes on without it."""
@@ -107,16 +128,6 @@ def _read_features(path: Path) -> tuple[SlideFeaturesHeader, str]:
         return header.model_copy(update={"blocks": {}}), str(ids[0]) if ids else ""
 
 
-def _risk(cells: LabelMap, branch: Branch, score: LinearScore | None) -> NDArray[np.float64] | None:
-    """None when no part of the score is a mean over these windows."""
-    titles = (cells.header.naming or branch.naming).titles(branch.name)
-    means = [f"{title}_{kind}" for title in titles for kind in ("freq", SOFT)]
-    means += pooled_names(branch.codebook.centers.shape[1], branch.name)
-    if score and any(map(score.weights.get, means)):
-        return window_scores(cells, branch.codebook, *score)
-    return None
-
-
 def _um_per_unit(cells: LabelMap, branch: Branch) -> float | None:
     if cells.header.position_unit == "um":
         return 1
@@ -125,7 +136,7 @@ def _um_per_unit(cells: LabelMap, branch: Branch) -> float | None:
 
 
 def _read_slide(
-    files: tuple[str, Paths], branches: Sequence[Branch], score: LinearScore | None, total: int
+    files: tuple[str, Paths], branches: Sequence[Branch], scorers: _Scorers, total: int
 ) -> SlideRecord:
     record, maps, ids, um = SlideRecord(*files), {}, [], None
     with_map = total <= _MOST_SHOWN_LARGE
@@ -139,10 +150,6 @@ def _read_slide(
         record.nuclei_counts = qc.counts
     for book in range(len(branches) or 1):
         own_id = branches[book].codebook.header.codebook_id if branches else ""
-        features = record.read("features.parquet", book, SlideFeaturesHeader, _read_features)
-        if features and features[0].family_id.startswith(own_id):
-            record.features[book] = features[0]
-            ids.append(features[1])
         gallery = record.read("gallery.h5", book, GalleryHeader, read_gallery)
         if gallery and gallery.header.codebook_id == own_id:
             record.galleries[book] = gallery
@@ -150,9 +157,17 @@ def _read_slide(
         if cells and cells.header.codebook_id == own_id and len(cells.labels):
             record.counts[book] = np.bincount(cells.labels, minlength=cells.header.codewords)
             record.namings[book] = cells.header.naming
-            maps[book] = cells, _risk(cells, branches[book], score)
+            scorer = scorers.of(book, cells.header.naming)
+            maps[book] = cells, scorer(cells) if scorer.has_terms else None
             um = um or _um_per_unit(cells, branches[book])
             ids.append(cells.header.slide_id)
+            if cells.header.quality:  # which spares opening the features, the slowest file of a small slide
+                record.recoded[book] = cells.header
+                continue
+        features = record.read("features.parquet", book, SlideFeaturesHeader, _read_features)
+        if features and features[0].family_id.startswith(own_id):
+            record.recoded[book] = features[0]
+            ids.append(features[1])
     record.slide_id = record.prep.slide_id if record.prep else next(filter(None, ids), record.slide_id)
     if not (tissue or maps):
         return record
@@ -181,6 +196,8 @@ def reading_slides(
     for folder, suffix, book in wanted:
         for path in [*folder.glob(f"[!.]*.{suffix}"), *folder.glob(f"slides/[!.]*.{suffix}")]:
             found[path.name.removesuffix(f".{suffix}")][suffix, book] = path
-    read = partial(_read_slide, branches=branches, score=score, total=len(found))
+    read = partial(
+        _read_slide, branches=branches, scorers=_Scorers(branches, score or _NO_SCORE), total=len(found)
+    )
     # h5py runs one thread at a time, so only processes help.
     return begun(read, sorted(found.items()), min(thread_count() - 1, len(found) // _SLIDES_PER_PROCESS))

@@ -34,8 +34,8 @@ class SlideSet:
 def gather(results: Results, slides: list[SlideRecord]) -> SlideSet:
     records = {slide.slide_id: slide for slide in slides if slide.headers or slide.view}
     patient_of = {slide.slide_id: slide.patient_id for slide in results.plan.slides} if results.plan else {}
-    for header in filter(None, (results.validation, results.cohort.header if results.cohort else None)):
-        patient_of |= {slide: patient for patient, own in header.slides.items() for slide in own}
+    for cohort in filter(None, (results.validation, results.cohort)):
+        patient_of |= {slide: patient for patient, own in cohort.header.slides.items() for slide in own}
     branches = [
         branch.named(next(filter(None, (each.namings.get(book) for each in slides)), None))
         for book, branch in enumerate(results.branches)

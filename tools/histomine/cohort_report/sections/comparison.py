@@ -21,6 +21,7 @@ def _models(summary: SurvivalSummary, prefix: str) -> Iterator[Block]:
     caption = "All figures are validated. A C-index or AUC of 0.5 is chance, and 1 is a perfect ranking."
     if summary.covariates:
         caption += f" Clinical: {part_words(summary, ['clinical'])}."
+    if summary.covariates and summary.validation.method == "cross-validation":
         caption += " The other models are learned without it, unlike the adjusted scores above."
     if summary.horizon_years:
         caption += f" The AUC and the Brier score are at {summary.horizon_years:g} years."

@@ -20,6 +20,7 @@ _YOURS_TO_ADD = (
     "The variables that were considered, and the reason for the sample size (items 8 and 9).",
 )
 
+Methods = Sequence[tuple[str, tuple[str, ...]]]
 Settings = dict[tuple[str, str], dict[str, None]]
 
 
@@ -39,18 +40,20 @@ def _settings(results: Results) -> Settings:
     return settings
 
 
-def _text(methods: Sequence[tuple[str, tuple[str, ...]]], choices: Sequence[str]) -> Text:
-    cited = list(dict.fromkeys(work for _, works in methods for work in works))
-    sentences = [
-        f"{sentence.removesuffix('.')} {''.join(f'[{cited.index(work) + 1}]' for work in works)}."
-        if works
-        else sentence
-        for sentence, works in dict.fromkeys(methods)
-    ]
-    text = " ".join(sentences) + f"\n\nThe tables were prepared as follows. {' '.join(choices)}" * bool(
-        choices
-    )
-    return Text(text, items=[f"[{place}] {work}" for place, work in enumerate(cited, 1)], style="paste")
+def _text(paragraphs: Sequence[Methods]) -> Text:
+    """No sentence is given twice."""
+    cited, said, texts = list[str](), set[str](), []
+    for methods in paragraphs:
+        sentences = []
+        for sentence, works in methods:
+            if sentence not in said:
+                said.add(sentence)
+                cited += [work for work in works if work not in cited]
+                marks = "".join(f"[{cited.index(work) + 1}]" for work in works)
+                sentences.append(f"{sentence.removesuffix('.')} {marks}." if works else sentence)
+        texts.append(" ".join(sentences))
+    references = [f"[{place}] {work}" for place, work in enumerate(cited, 1)]
+    return Text("\n\n".join(filter(None, texts)), items=references, style="paste")
 
 
 def methods_section(results: Results, described: Sequence[Section]) -> Section:
@@ -59,11 +62,13 @@ def methods_section(results: Results, described: Sequence[Section]) -> Section:
         {version for (_, name), values in settings.items() if name == "version" for version in values}
     )
     section.describe(f"Data were analysed with histomine (version {' and '.join(versions)}).")
-    section.methods += [method for each in described for method in each.methods]
     if any(finding.significant is not None for each in described for finding in each.findings):
         section.describe("Significance was judged at p < 0.05 for single tests and q < 0.05 for screens.")
     if has_outcome := bool(results.cohort and results.cohort.outcome):
         section.describe("This description follows REMARK.", _REMARK)
+    paragraphs = [*(each.methods for each in described), section.methods]
+    if results.cohort and (choices := results.cohort.header.choices):
+        paragraphs.append([(f"The tables were prepared as follows. {' '.join(choices)}", ())])
     columns = {
         "tool": [tool for tool, _ in settings],
         "parameter": [name for _, name in settings],
@@ -73,7 +78,7 @@ def methods_section(results: Results, described: Sequence[Section]) -> Section:
         ],
     }
     section.add(
-        _text(section.methods, results.cohort.header.choices if results.cohort else ()),
+        _text(paragraphs),
         Text(heading="What REMARK also asks, and only you know", items=_YOURS_TO_ADD)
         if has_outcome
         else None,

@@ -65,9 +65,16 @@ def _each_patient(cohort: Cohort) -> Table:
 
 def _steps(results: Results, analyses: Sequence[Section]) -> dict[str, list[Exclusion]]:
     """What each step left out, beyond what the cohort had."""
-    cohorts = {"cohort": results.cohort and results.cohort.header, "validation cohort": results.validation}
-    steps = {step: list(header.exclusions) for step, header in cohorts.items() if header}
-    earlier = [each for exclusions in steps.values() for each in exclusions]
+    steps = {"cohort": list(results.cohort.header.exclusions)} if results.cohort else {}
+    cohorts = list(filter(None, (results.cohort, results.validation)))
+    earlier = [each for cohort in cohorts for each in cohort.header.exclusions]
+    if results.validation:  # whose file also lists the discovery cohort, and all that both have lost
+        discovery = set(results.cohort.patient_id if results.cohort else ())
+        steps["validation cohort"] = [
+            each
+            for each in results.validation.header.exclusions
+            if each not in steps.get("cohort", ()) and not discovery.intersection(each.ids)
+        ]
     later = {step: exclusions for section in analyses for step, exclusions in section.exclusions.items()}
     return steps | {
         step: [each for each in exclusions if each not in earlier] for step, exclusions in later.items()
@@ -96,18 +103,26 @@ def patients_section(results: Results, analyses: Sequence[Section]) -> Section:
         section.cautions += cohort.header.cautions
         _describe_cohort(section, cohort)
     if results.validation:
-        section.cautions += [f"In the validation cohort: {each}" for each in results.validation.cautions]
+        section.cautions += [
+            f"In the validation cohort: {each}" for each in results.validation.header.cautions
+        ]
     for step, exclusions in steps.items():
         if exclusions:
             reasons = "; ".join(f"{counted(len(each.ids), each.what)} ({each.reason})" for each in exclusions)
-            section.describe(f"Left out of the {step} were {reasons}.")
+            section.describe(f"Left out of the {step}: {reasons}.")
     left_out = [(step, each) for step, exclusions in steps.items() for each in exclusions]
     totals = [
         f"{counted(len(each.ids), each.what)} from the {step} ({each.reason}): {listing(each.ids)}."
         for step, each in left_out
     ]
     rows = [(name, each.what, step, each.reason) for step, each in left_out for name in each.ids]
-    notes += [note for each in analyses for note in each.notes]
+    first_said = {note: each for each in reversed(analyses) for note in each.notes}
+    notes += [
+        note if each.anchor == "survival" else f"{each.title}: {note}"
+        for each in analyses
+        for note in each.notes
+        if first_said[note] is each
+    ]
     section.add(
         Text(heading="Choices made for you", items=list(dict.fromkeys(notes))),
         Text(heading="Left out", items=totals),

@@ -32,7 +32,7 @@ _NUCLEI_PICTURES = 6
 
 
 def flags(slide: SlideRecord) -> list[str]:
-    qualities = [header.quality for header in slide.features.values()]
+    qualities = [header.quality for header in slide.recoded.values()]
     raised = {
         _POOR_FIT: any(
             each.get("outlier_share", 0) > _MOST_OUTLIERS
@@ -49,13 +49,13 @@ def flags(slide: SlideRecord) -> list[str]:
 
 
 def _area(slide: SlideRecord) -> float | None:
-    header = slide.prep or next(iter(slide.features.values()), slide.nuclei)
+    header = slide.prep or next(iter(slide.recoded.values()), slide.nuclei)
     return header.tissue_area_mm2 if header else None
 
 
 def _table(study: SlideSet) -> Table:
     slides = list(study.records.values())
-    quality = [next((each.quality for each in slide.features.values()), {}) for slide in slides]
+    quality = [next((each.quality for each in slide.recoded.values()), {}) for slide in slides]
     columns: dict[str, object] = {
         "slide": list(study.records),
         "patient": list(map(study.patient_of.get, study.records)),

@@ -12,6 +12,8 @@ from histomine.cohort_report.results import Results
 from histomine.cohort_report.sections import comparison, score_parts, survival_methods
 from histomine.cohort_report.sections import survival_findings as words
 from histomine.cohort_report.wording import LEVEL, SCORES, endpoint_words, feature_words, p_is
+from histomine.shared.tables.selection import selection_cautions
+from histomine_schemas.cohort import Cohort
 from histomine_schemas.survival import SUMMARY_FILE, Effect, Figures, SurvivalSummary
 from histomine_schemas.survival_model import MODEL_FILE
 from histomine_schemas.survival_tables import (
@@ -163,7 +165,9 @@ def _checks(summary: SurvivalSummary, prefix: str) -> Iterator[Block]:
     yield Table(
         f"{prefix}confounding",
         "Does a score follow site, batch or tissue area?",
-        "“Explained” is the share of the score's variation, by rank, that the factor accounts for.",
+        "“Explained” is the share of the score's variation, by rank, that the factor accounts for."
+        + " The figures above compare patients within sites, so sites cannot produce them."
+        * bool(summary.site),
         records(summary.confounding, "score", "factor", "test", "explained", "p", "flagged"),
         folded=not any(check.flagged for check in summary.confounding),
     )
@@ -184,6 +188,19 @@ def _ranking(scores: DataFrame) -> Ranking:
     )
 
 
+def _selection(cohort: Cohort | None, summary: SurvivalSummary) -> list[str]:
+    """Cautions, where those whom the analysis left out, say for a missing covariate, fared differently."""
+    if not (cohort and cohort.outcome and summary.exclusions):
+        return []
+    outcomes = dict(zip(cohort.endpoints, [cohort.outcome, *cohort.further_outcomes], strict=True))
+    outcome = outcomes.get(summary.endpoint or "", cohort.outcome)
+    rows = zip(cohort.patient_id, outcome.time.tolist(), outcome.event.tolist(), strict=True)
+    known = {patient: (time, event) for patient, time, event in rows if time >= 0}
+    left_out = {each.reason: each.ids for each in summary.exclusions if each.what == "patient"}
+    kept = sorted(set(known).difference(*left_out.values()))
+    return selection_cautions(known, left_out, kept, endpoint_words(summary.endpoint))
+
+
 def _analyse(
     section: Section, results: Results, folder: Folder, scores: DataFrame, summary: SurvivalSummary
 ) -> None:
@@ -194,6 +211,10 @@ def _analyse(
     section.notes += summary.notes
     section.exclusions[analysis] = summary.exclusions
     section.findings += words.findings(summary, score_parts.leading_words(summary) * is_main, is_main=is_main)
+    if summary.validation.method == "cross-validation" or folder.name.startswith("validation/"):
+        section.cautions += _selection(
+            results.validation if words.is_external(summary) else results.cohort, summary
+        )
     section.cautions += words.cautions(summary, "" if is_main else f" in the {analysis}")
     curves, cox = (folder.table(model.FILE, model) for model in (KaplanMeierHeader, CoxHeader))
     section.facts += score_parts.facts(summary, cox)

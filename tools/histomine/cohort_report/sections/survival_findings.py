@@ -101,16 +101,16 @@ def _finding(
     if not is_significant(effect.p) or (learned and _runs_the_wrong_way(effect)):
         return Finding(f"No evidence that {statement}.", numbers, False, headline)
     if _spans_no_effect(summary, effect):
-        numbers += " p is below 0.05, but an interval includes no effect."
+        numbers += " An interval includes no effect."
         return Finding(f"It is unclear whether {statement}.", numbers, False, headline)
     return Finding(f"{capital(statement)}.", numbers, True, headline)
 
 
-def _image_finding(summary: SurvivalSummary, leading: str) -> Finding:
+def _image_finding(summary: SurvivalSummary, leading: str, is_main: bool) -> Finding:
     image, endpoint = summary.image_score, endpoint_words(summary.endpoint)
     who = counted(summary.patients, "new patient" if is_external(summary) else "held-out patient")
     numbers = evidence(image)
-    if image.pooled and image.pooled.c_index is not None:
+    if is_main and image.pooled and image.pooled.c_index is not None:
         numbers = f"{numbers[:-1]} within sites, and {_c_index(image.pooled)} with sites pooled."
     if _runs_the_wrong_way(image):
         return Finding(f"The image score runs the wrong way for {endpoint} in {who}.", numbers, False)
@@ -135,7 +135,7 @@ def _gain_finding(summary: SurvivalSummary, gain: Gain, headline: bool) -> Itera
 
 def findings(summary: SurvivalSummary, leading: str, *, is_main: bool) -> Iterator[Finding]:
     """Of any analysis but the main one, only the image score reaches the first screen."""
-    yield _image_finding(summary, leading)
+    yield _image_finding(summary, leading, is_main)
     endpoint, beyond = endpoint_words(summary.endpoint), _beyond(summary)
     if genomic := summary.genomic_score:
         subject = "the gene signature predicts" if summary.signature else "the genes predict"

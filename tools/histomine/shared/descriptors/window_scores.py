@@ -55,9 +55,3 @@ class WindowScorer:
                 scores[span] += self._axis_slopes @ block
             scores[span] += self._soft @ self._code.split(products)
         return scores
-
-
-def window_scores(
-    label_map: LabelMap, codebook: Codebook, weights: Mapping[str, float], means: Mapping[str, float]
-) -> NDArray[np.float64]:
-    return WindowScorer(codebook, label_map.header.naming, weights, means)(label_map)

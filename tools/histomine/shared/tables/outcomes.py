@@ -158,7 +158,7 @@ def read_outcomes(
     denied, cautions = (
         contradicted(table, endpoint, known, rows, is_stated=is_stated) if is_checked else ({}, [])
     )
-    faults = {patient: reason for reason, own in denied.items() for patient in own} | faults
+    faults = {patient: reason for reason, own in reversed(denied.items()) for patient in own} | faults
     left_out = defaultdict(list)
     for patient in sorted(faults, key=faults.__getitem__):
         left_out[faults[patient]].append(patient)

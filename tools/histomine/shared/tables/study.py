@@ -1,7 +1,7 @@
 """The joins: which patients have images, an outcome and expression."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from histomine.shared.phrases import counted
@@ -149,10 +149,7 @@ def join_study(
     account.cautions += _cautions(study, subset, account)
     other = "validation" if subset == "discovery" else "discovery"
     account.exclude("patient", f"in the {other} set", set(study.patients) - set(members))
-    expression = study.expression
-    if expression and len(members) < len(study.patients):
-        inside = [study.set_of(patient) == subset for patient in expression.patients]
-        expression = replace(expression, patients=members, values=expression.values[inside])
+    expression = study.expression.only(members) if study.expression else None
     return Joined(members, study.clinical, expression, study.for_validation)
 
 

@@ -45,6 +45,7 @@ class PrepHeader(Hdf5Header):
     )
     level: int = Field(ge=0, description="The pyramid level that was read.")
     tissue_area_mm2: float = Field(ge=0, description="Area of /mask.")
+    glass_rgb: tuple[float, float, float] | None = Field(default=None, description="The colour of glass.")
     artefact_share: float = Field(
         default=0, ge=0, le=1, description="Pen, coverslip edges and dust, over their area plus the tissue's."
     )

@@ -1,6 +1,5 @@
 """An open slide with its tissue mask, taken from a prep file or found afresh."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -8,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import TypeAdapter, ValidationError
 
 from histomine.nuclei_desc.options import COARSEST_MPP
 from histomine.shared.slides.files import default_slide_id, slide_files
 from histomine.shared.slides.reader import Slide, open_slide
 from histomine.shared.tissue.detect import find_tissue
 from histomine.shared.tissue.options import H_AND_E, TissueOptions
+from histomine.shared.tissue.prepared import options_of_prep, require_own_prep
 from histomine.shared.tissue.roi import within_roi
 from histomine_schemas.errors import InputError
 from histomine_schemas.hdf5 import read_hdf5
-from histomine_schemas.header import REMAKE, InputIdentity
+from histomine_schemas.header import InputIdentity
 from histomine_schemas.identity import identify, identify_by_sample
 from histomine_schemas.prep import PrepHeader
 
@@ -47,22 +46,9 @@ def _is_small(slide: Slide) -> bool:
     return max(slide.size_level0) * slide.mpp_level0 < _FIELD_UM
 
 
-def _require_own_prep(path: Path, header: PrepHeader, slide: Slide, parts: list[InputIdentity]) -> None:
-    recorded = {part.digest for part in header.inputs if part.digest.startswith("sampled-")}
-    if header.size_level0 != slide.size_level0 or (recorded and recorded != {part.digest for part in parts}):
-        cause = f"was made from another slide ({header.slide_id}), not from {slide.path.name}"
-        raise InputError(path, cause, "give this slide's prep file, or leave out --prep")
-    if not math.isclose(header.mpp_level0, slide.mpp_level0):
-        cause = f"was made at {header.mpp_level0:g} µm/px, not at {slide.mpp_level0:g}"
-        raise InputError(path, cause, "leave out --mpp, or run wsi-prep with the same value")
-
-
 def _options_of_prep(path: Path, header: PrepHeader, given: TissueOptions) -> TissueOptions:
     """Those that made the mask, but with any stains and ROI classes that are asked for now."""
-    try:
-        made = TypeAdapter(TissueOptions).validate_python(header.parameters)
-    except ValidationError as error:
-        raise InputError(path, "records parameters that wsi-prep does not take", REMAKE) from error
+    made = options_of_prep(path, header)
     stains = made.stain_vectors if given.stain_vectors == H_AND_E else given.stain_vectors
     return replace(made, stain_vectors=stains, roi_class=given.roi_class or made.roi_class)
 
@@ -84,7 +70,7 @@ def open_source(
         parts = [identify_by_sample(part) for part in slide_files(path)]
         inputs = [*parts, *([identify(roi)] if roi else [])]
         if prep and header:
-            _require_own_prep(prep, header, slide, parts)
+            require_own_prep(prep, header, slide, parts)
             options, mask = _options_of_prep(prep, header, options), arrays["mask"]
             if roi:
                 mask = within_roi(mask, header.mpp, slide, roi, options)

@@ -64,6 +64,7 @@ def prepare(
         origin_level0=slide.origin_level0,
         level=slide.level_for(tissue.mpp).index,
         tissue_area_mm2=np.count_nonzero(tissue.mask) * tissue.mpp**2 / 1e6,
+        glass_rgb=tissue.glass_rgb.tolist(),
         artefact_share=tissue.artefact_share,
     )
     color = (None, None) if options.no_color else encode_color(tissue.rgb, tissue.mask)

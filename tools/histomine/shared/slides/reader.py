@@ -56,7 +56,9 @@ class Slide:
         fine_enough = [level for level in self._pyramid.levels if level.downsample <= widest]
         return max(fine_enough, key=lambda level: (round(math.log2(level.downsample), 1), level.index))
 
-    def read(self, x_level0: float, y_level0: float, width: int, height: int, mpp: float) -> Rgb:
+    def read(
+        self, x_level0: float, y_level0: float, width: int, height: int, mpp: float, *, threaded: bool = False
+    ) -> Rgb:
         """RGB of `width` x `height` pixels of `mpp` µm, anti-aliased. What was not scanned is white.
 
         The corner moves to the nearest pixel of the level read. Several threads may read at once.
@@ -68,12 +70,14 @@ class Slide:
         ratio /= factor
         x, y = round(x_level0 / level.downsample), round(y_level0 / level.downsample)
         if abs(ratio - 1) < _SAME_SCALE:
-            return _read_shrunk(level, factor, x, y, width, height)
-        source = _read_shrunk(level, factor, x, y, math.ceil(width * ratio), math.ceil(height * ratio))
+            return _read_shrunk(level, factor, x, y, width, height, threaded)
+        source = _read_shrunk(
+            level, factor, x, y, math.ceil(width * ratio), math.ceil(height * ratio), threaded
+        )
         return rescale(source, ratio)[:height, :width]
 
     def read_whole(self, mpp: float) -> Rgb:
-        return self.read(0, 0, *self.size_at(mpp), mpp)
+        return self.read(0, 0, *self.size_at(mpp), mpp, threaded=True)
 
 
 def _block_side(tile_side: int, factor: int) -> int:
@@ -83,7 +87,7 @@ def _block_side(tile_side: int, factor: int) -> int:
     return -(-side // factor)
 
 
-def _read_shrunk(level: Level, factor: int, x: int, y: int, width: int, height: int) -> Rgb:
+def _read_shrunk(level: Level, factor: int, x: int, y: int, width: int, height: int, threaded: bool) -> Rgb:
     """Decode in blocks, so that only the shrunken image is ever held."""
     out = np.empty((height, width, 3), np.uint8)
     across, down = (_block_side(side, factor) for side in level.tile)
@@ -98,7 +102,7 @@ def _read_shrunk(level: Level, factor: int, x: int, y: int, width: int, height: 
             target[:] = shrink(block, factor)
 
     corners = list(product(range(0, height, down), range(0, width, across)))
-    list(thread_map(fill, corners) if len(corners) > 1 else map(fill, corners))
+    list(thread_map(fill, corners) if threaded else map(fill, corners))
     return out
 
 

@@ -1,0 +1,1 @@
+"""neural-desc: a pretrained network's descriptor for each window of tissue."""

@@ -15,7 +15,7 @@ MADE = {"tool": "test", "tool_version": "0"}
 def prep_file(path, hematoxylin, mask=None, **fields):
     mask = np.ones_like(hematoxylin) if mask is None else mask
     defaults = {"slide_id": "S", "mpp": 4, "mpp_level0": 0.5, "size_level0": (1, 1), "level": 0}
-    header = PrepHeader(**MADE | defaults | fields, tissue_area_mm2=1.5)
+    header = PrepHeader(**MADE, **defaults | fields, tissue_area_mm2=1.5)
     write_prep(path, Prep(header, hematoxylin, mask))
     return path
 

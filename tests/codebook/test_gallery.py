@@ -76,7 +76,7 @@ def test_files_that_do_not_belong_together_are_refused(cut, refusal, tmp_path):
     assert "windows outside S.png" in cut(columns=3, status=65)
     image, prep, output = np.ones((9, 9)), tmp_path / "S.prep.h5", tmp_path / "out.h5"
     assert "is of the slide `T`" in cut("--prep", prep_file(prep, image, slide_id="T"), status=65)
-    assert "not made from S.png" in cut("--prep", prep_file(prep, image, tool="wsi-prep"), status=65)
+    assert "not from S.png" in cut("--prep", prep_file(prep, image), status=65)
     other = [
         "--codebook",
         codebook_file(tmp_path / "other.h5", 2 * np.eye(3)),

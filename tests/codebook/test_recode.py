@@ -120,9 +120,17 @@ def test_outputs_name_the_slide_and_the_codebook(recode, tmp_path):
     assert label_map.coords.tolist() == [[0, 0], [256, 0], [256, 256]]
 
 
-def test_sampled_windows_give_frequencies_only_and_only_when_asked(recode):
-    assert "--frequencies-only" in recode(["0011"], layout="sample", status=65)
-    output = recode(["0011"], "--frequencies-only", layout="sample")
+def test_a_sample_of_the_grid_gives_a_map_and_no_spatial_features(recode, tmp_path):
+    output = recode(["00.1", "...1"], "--map", tmp_path / "map.h5", layout="sample", mpp_level0=0.5)
+    assert block(output, "codewords").tolist() == [0.5, 0.5, 0, 0]
+    assert read_slide_features(output).header.tissue_area_mm2 is None
+    assert read_label_map(tmp_path / "map.h5").labels.tolist() == [0, 0, 1, 1]
+
+
+def test_windows_at_random_positions_give_frequencies_only_and_only_when_asked(recode):
+    overlapping = {"layout": "sample", "window_level0": 1000}
+    assert "--frequencies-only" in recode(["0011"], **overlapping, status=65)
+    output = recode(["0011"], "--frequencies-only", **overlapping)
     assert block(output, "codewords").tolist() == block(output, "pooled").tolist() == [0.5, 0.5, 0, 0]
 
 

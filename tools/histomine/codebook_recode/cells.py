@@ -21,15 +21,18 @@ class Cells:
 
     corners: NDArray[np.float64]
     step: float
-    pairs: NDArray[np.intp]
+    pairs: NDArray[np.intp] | None
+    """Those that share an edge. None for a sample of a grid, whose regions would be wrong."""
     share_of_window: float
 
 
 def find_cells(file: DescriptorFile, given_step: float | None) -> Cells:
     remedy = "give descriptors of the whole grid, or use --frequencies-only"
-    if file.layout == "sample":
-        raise InputError(file.path, "holds windows at random positions, which form no regions", remedy)
     coords = file.coords()
+    if file.layout == "sample":
+        if not (file.window and all(grid.is_one_grid(np.unique(axis), file.window) for axis in coords.T)):
+            raise InputError(file.path, "holds windows at random positions, which form no regions", remedy)
+        return Cells(coords, file.window, None, 1)
     if len(np.unique(coords[:, 0] + 1j * coords[:, 1])) < len(coords):
         raise InputError(file.path, "has several windows at one position", remedy)
     step, commonest = given_step or file.window, grid.commonest_step(coords)

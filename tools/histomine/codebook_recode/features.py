@@ -23,7 +23,7 @@ def feature_blocks(
     labels = targets[found.labels]
     windows = np.count_nonzero(labels < count)
     table = np.bincount(labels, minlength=count + 1)[:, None] / windows
-    if cells:
+    if cells and cells.pairs is not None:
         # The codebook sets the unit of area, so that it is one unit across a cohort.
         side_um = (codebook.header.recipe.window_um or _NOMINAL_WINDOW_UM) * cells.share_of_window
         spatial = spatial_statistics(labels, cells.pairs, count + 1, (side_um / _AREA_PIXEL_UM) ** 2)

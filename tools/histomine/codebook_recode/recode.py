@@ -57,7 +57,7 @@ def _family_id(codebook: Codebook, naming: Naming) -> str:
 
 def _tissue_area_mm2(file: DescriptorFile, cells: Cells | None, mpp: float | None) -> float | None:
     um_per_unit = 1.0 if file.unit == "um" else mpp
-    if file.tissue_area_mm2 is None and cells and um_per_unit:
+    if file.tissue_area_mm2 is None and file.layout != "sample" and cells and um_per_unit:
         return file.count * (cells.step * um_per_unit / 1000) ** 2
     return file.tissue_area_mm2
 
@@ -125,5 +125,7 @@ def recode(files: Files, options: RecodeOptions) -> None:
     values = {name: value for block in blocks.values() for name, value in block.items()}
     write_slide_features(files.output, SlideFeatures(header, slide_id, values))
     say(f"{slide_id}: {file.count:,} windows use {header.quality['codewords_used']:.0f} codewords.")
+    if cells and cells.pairs is None:
+        say(f"{file.path.name} holds a sample of the grid, so there are no spatial features.")
     if not file.has_coords:
         say(f"{file.path.name} has no /coords: no spatial features, map or GeoJSON are written.")

@@ -12,11 +12,11 @@ from histomine.shared.command.provenance import provenance
 from histomine.shared.command.threads import thread_map
 from histomine.shared.slides.files import slide_files
 from histomine.shared.slides.reader import Slide, open_slide
+from histomine.shared.tissue.prepared import require_own_prep
 from histomine_schemas.codebook import Codebook, read_codebook
 from histomine_schemas.errors import InputError
 from histomine_schemas.gallery import Gallery, GalleryExample, GalleryHeader
 from histomine_schemas.hdf5 import read_hdf5
-from histomine_schemas.header import InputIdentity
 from histomine_schemas.identity import identify, identify_by_sample
 from histomine_schemas.label_map import LabelMap, read_label_map
 from histomine_schemas.prep import PrepHeader
@@ -27,14 +27,12 @@ _NEAR_A_LEVEL = 0.03
 _MOST_OFF_SLIDE = 0.05
 
 
-def _scale_from_prep(path: Path, slide_id: str, slide_parts: list[InputIdentity]) -> float:
+def _read_prep(path: Path, slide_id: str) -> PrepHeader:
     prep, _ = read_hdf5(path, PrepHeader, only=())
     if prep.slide_id != slide_id:
         cause = f"is of the slide `{prep.slide_id}`, and the map is of `{slide_id}`"
         raise InputError(path, cause, "give the files of one slide, or correct codebook-recode's --slide-id")
-    if prep.tool == "wsi-prep" and slide_parts[0].digest not in {source.digest for source in prep.inputs}:
-        raise InputError(path, f"was not made from {slide_parts[0].name}", "give the files of one slide")
-    return prep.mpp_level0
+    return prep
 
 
 def _windows_level0(label_map: LabelMap, slide: Slide) -> tuple[NDArray[np.float64], float]:
@@ -82,10 +80,12 @@ def cut_gallery(
     if label_map.header.codebook_id != codebook_id:
         cause = f"was made with another codebook than {codebook_path.name}"
         raise InputError(map_path, cause, "give that codebook, or recode the slide with this one")
-    inputs = [*map(identify_by_sample, slide_files(path))]
-    prep_mpp = _scale_from_prep(prep_path, slide_id, inputs) if prep_path else None
-    inputs += [identify(codebook_path), *(identify_by_sample(file) for file in (map_path, prep_path) if file)]
-    with open_slide(path, options.mpp or prep_mpp) as slide:
+    parts = [*map(identify_by_sample, slide_files(path))]
+    prep = _read_prep(prep_path, slide_id) if prep_path else None
+    others = [identify(codebook_path), *(identify_by_sample(file) for file in (map_path, prep_path) if file)]
+    with open_slide(path, options.mpp or (prep.mpp_level0 if prep else None)) as slide:
+        if prep_path and prep:
+            require_own_prep(prep_path, prep, slide, parts)
         corners, side = _windows_level0(label_map, slide)
         on_slide = np.all((corners > -side) & (corners < slide.size_level0), axis=1)
         if not on_slide.any() or on_slide.mean() < 1 - _MOST_OFF_SLIDE:
@@ -113,7 +113,7 @@ def cut_gallery(
         for row in chosen
     ]
     header = GalleryHeader(
-        **provenance("gallery-cut", options, inputs),
+        **provenance("gallery-cut", options, parts + others),
         slide_id=slide_id,
         codebook_id=codebook_id,
         mpp=mpp,

@@ -16,6 +16,11 @@ def commonest_step(coords: NDArray[np.float64]) -> float | None:
     return float(values[counts.argmax()]) if len(values) else None
 
 
+def is_one_grid(lines: NDArray[np.float64], step: float) -> bool:
+    """`lines` are the distinct positions along one axis, in order."""
+    return bool((np.diff(lines) > step - _WIDEST_SEAM * step).all())
+
+
 def far_corners(coords: NDArray[np.float64], step: float) -> NDArray[np.float64]:
     """Each cell's bottom-right corner, put exactly on the next row and column where rounding moved those.
 
@@ -24,8 +29,7 @@ def far_corners(coords: NDArray[np.float64], step: float) -> NDArray[np.float64]
     far = coords + step
     for axis in (0, 1):
         lines = np.unique(coords[:, axis])
-        is_one_grid = (np.diff(lines) > step - _WIDEST_SEAM * step).all()
-        tolerance = min(np.inf if is_one_grid else 1.0, _WIDEST_SEAM * step)
+        tolerance = min(np.inf if is_one_grid(lines, step) else 1.0, _WIDEST_SEAM * step)
         nearest = lines[np.searchsorted((lines[1:] + lines[:-1]) / 2, far[:, axis])]
         far[:, axis] = np.where(np.abs(nearest - far[:, axis]) <= tolerance, nearest, far[:, axis])
     return far

@@ -14,12 +14,16 @@ from histomine.shared.command import threads
 from histomine.shared.learning.frozen import frozen_scores
 from histomine.shared.survival.cox import CoxModel
 from histomine.survival_model.combination import Prediction
-from histomine.survival_model.figures import c_index, effect
-from histomine.survival_model.scores import combined_score, learned_score
+from histomine.survival_model.comparison import compare
+from histomine.survival_model.figures import Scored, c_index, effect
+from histomine.survival_model.scores import combined_score, contenders
 
 # With 99 permutations, an exact test gives p <= 0.05 in exactly 5% of cohorts.
 QUICK = {"permutations": 99, "repeats": 1, "folds": 3}
 LEVEL, COVERAGE = (0.03, 0.07), (0.92, 0.98)
+# These have no nominal level of 5%, only that limit: the first borrows the image score's permutations, and
+# the second is one end of an interval.
+CONSERVATIVE = "combined", "gain"
 # Each scenario, with the figures that have nothing to find in it.
 NULLS = {
     "noise, 65 patients": (cohorts.noise, "image", "combined", "added"),
@@ -29,6 +33,10 @@ NULLS = {
     "the same, rough, not linear, 65": (cohorts.rough_signature_follows, "added"),
     "the same, rough, not linear, 300": (partial(cohorts.rough_signature_follows, patients=300), "added"),
     "features follow covariates, 100": (cohorts.covariates_follow, "image", "top five"),
+    "only a signature matters, 6 sites, 30": (
+        partial(cohorts.planted, patients=30, effect=0, site_count=6),
+        "gain",
+    ),
     "3 sites, 100": (cohorts.site_effect, "image"),
     "30 sites, 150": (partial(cohorts.site_effect, patients=150, site_count=30), "image"),
     **{
@@ -48,8 +56,7 @@ PLANTED = {
     "no effect": {"effect": 0},
     "five features, weak": {"effect": 0.5},
     "one feature, strong": {"effect": 1, "carriers": 1, "loading": 1},
-    "70 faint features": {"effect": 0.7, "carriers": 70, "loading": 0.4},
-    "the same in 10 sites": {"effect": 0.7, "carriers": 70, "loading": 0.4, "site_count": 10},
+    "70 faint features, 10 sites": {"effect": 0.7, "carriers": 70, "loading": 0.4, "site_count": 10},
 }
 
 
@@ -60,26 +67,32 @@ def null_run(simulate, figure, run):
     if figure == "combined":
         found = combined_score(learned, cohort.signature)[0].summary
         return {"p": found.p <= 0.05}
+    if figure == "gain":
+        (gain,) = compare(contenders(learned, cohort.signature), cohort.follow_up, learned.splits, None).gains
+        return {"interval above 0": (gain.gain_low or 0) > 0}
     if figure == "added":
         return {"p": learned.given(cohort.follow_up.given(cohort.signature)).null.p <= 0.05}
     return {"p": learned.null.p <= 0.05, "log-rank": learned.null.halves.p <= 0.05}
 
 
 def planted_run(settings, run):
-    """With the default repeats. The truth is what the run's frozen score does in 2,000 new patients."""
+    """The truth is what the run's frozen score does in 1,500 new patients. The C-index has the defaults."""
     rng = np.random.default_rng([2, run])
-    learned = cohorts.planted(rng, 150, **settings).learned(seed=run, permutations=QUICK["permutations"])
-    found, fresh = learned_score(learned).summary, cohorts.planted(rng, 2000, **settings)
+    cohort, fresh = cohorts.planted(rng, 150, **settings), cohorts.planted(rng, 1500, **settings)
+    learned, quick = cohort.learned(seed=run), cohort.learned(seed=run, **QUICK | {"folds": 5})
+    found = c_index(learned.prediction.concordance(cohort.follow_up), learned.held_out.inflation)
+    ratio = effect(
+        Scored.within(quick.prediction.scores, cohort.follow_up.strata).values, quick.model, quick.null
+    )
     scores = frozen_scores(learned.frozen, fresh.image)
-    true_c = c_index(Prediction(scores).concordance(fresh.follow_up)).c_index
-    true_hr = effect(scores, CoxModel(fresh.follow_up)).hr
+    true_c = Prediction(scores).concordance(fresh.follow_up).value
     return {
-        "power": found.p <= 0.05,
+        "power": ratio.p <= 0.05,
         "C covered": found.c_index_low <= true_c <= found.c_index_high,
-        "hazard ratio covered": found.hr_low <= true_hr <= found.hr_high,
+        "hazard ratio covered": ratio.hr_low <= effect(scores, CoxModel(fresh.follow_up)).hr <= ratio.hr_high,
         "C": found.c_index,
         "true C": true_c,
-        "apparent C": found.apparent.c_index,
+        "apparent C": Prediction(learned.apparent).concordance(cohort.follow_up).value,
     }
 
 
@@ -99,8 +112,9 @@ def report_nulls(each, runs, only):
         for figure in figures:
             if only in (label := f"{scenario}: {figure}"):
                 measured = means(list(each(partial(null_run, simulate, figure), range(runs))))
+                least = 0 if figure in CONSERVATIVE else LEVEL[0]
                 yield show(
-                    label, measured, not all(LEVEL[0] <= share <= LEVEL[1] for share in measured.values())
+                    label, measured, not all(least <= share <= LEVEL[1] for share in measured.values())
                 )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import stdtrit
 
 from histomine.shared.statistics.arrays import Flags, Floats, Indices, members
 
@@ -25,17 +25,25 @@ class Concordance:
 
     def interval(self, inflation: float = 1) -> tuple[float, float]:
         """95%, symmetric in the log odds. NaN when all pairs agree, which gives no measure of spread."""
-        if not 0 < self.value < 1:
-            return np.nan, np.nan
-        odds, margin = self.value / (1 - self.value), Z_95 * inflation * self.se
-        low, high = expit(np.log(odds) + np.array([-margin, margin]) / (self.value * (1 - self.value)))
-        return float(low), float(high)
+        low, high = _interval(2 * self.value - 1, 2 * inflation * self.influence)
+        return (low + 1) / 2, (high + 1) / 2
 
     def gain_over(self, other: "Concordance", inflation: float = 1) -> tuple[float, float, float]:
         """The difference from another score of the same patients, and its 95% interval."""
         gain = self.value - other.value
-        margin = Z_95 * inflation * float(np.linalg.norm(self.influence - other.influence))
-        return gain, gain - margin, gain + margin
+        return gain, *_interval(gain, inflation * (self.influence - other.influence))
+
+
+def _interval(value: float, influence: Floats) -> tuple[float, float]:
+    """For a value between -1 and 1, on Fisher's scale. Student's t has as many degrees of freedom as there
+    are, in effect, patients who carry the variance: in small sites, few do."""
+    squares = influence**2
+    if not abs(value) < 1 or squares.sum() < 1e-20:
+        return np.nan, np.nan
+    margin = (
+        stdtrit(squares.sum() ** 2 / (squares @ squares), 0.975) * np.sqrt(squares.sum()) / (1 - value**2)
+    )
+    return float(np.tanh(np.arctanh(value) - margin)), float(np.tanh(np.arctanh(value) + margin))
 
 
 def concordance(

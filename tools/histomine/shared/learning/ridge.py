@@ -5,6 +5,7 @@ per block serves any number of targets. Features and targets have unit length th
 Bayes factor against no effect.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
@@ -21,6 +22,8 @@ from histomine.shared.statistics.arrays import Floats, Indices
 _SHARES = ((np.arange(20) + 0.5) / 20) ** 2
 # The prior variance of one strong feature's effect, in units of the noise's.
 _STRONG_EFFECT = 0.1
+# A priori, an effect is ten times as likely to be spread over a block as to lie in one feature.
+_SPARSE_LOG_ODDS = math.log(0.1)
 # Odds are kept within exp(±30), since subnormal numbers slow a matrix product down many times.
 _CERTAIN = 30
 
@@ -89,7 +92,7 @@ def _sparse(rows: Singles, targets: Singles, freedom: int, rival: Singles) -> tu
     weights /= factors
     fitted = weights @ rows
     slope = shrinkage * np.vecdot(fitted, targets) / np.maximum(np.vecdot(fitted, fitted), 1e-30)
-    scale = slope[:, None] * _probability(evidence - rival)
+    scale = slope[:, None] * _probability(evidence - rival + _SPARSE_LOG_ODDS)
     weights *= scale
     return weights, fitted * scale
 
@@ -101,8 +104,7 @@ class BlockRidge:
     trim: float
 
     def fit(self, features: Floats, targets: Floats, adjustment: Adjustment) -> LinearScore:
-        """Each block is fitted to what the sparse part leaves, and counts by the probability that it has
-        any effect."""
+        """Each block is fitted to what the sparse part leaves, and counts by log(1 + its Bayes factor)."""
         scaling, precise, length = directions(features, adjustment, self.trim)
         rows, unit = precise.astype(np.float32), adjustment.unit(targets).astype(np.float32)
         blocks = [block for block in self.blocks.values() if np.isfinite(length[block]).any()]
@@ -114,7 +116,7 @@ class BlockRidge:
 
         size = np.linalg.norm(unit - fitted, axis=1, keepdims=True).clip(1e-6)
         dense, evidence = zip(*(ridge.solve((unit - fitted) / size) for ridge in ridges), strict=True)
-        shares = _probability(np.hstack(evidence))
+        shares = np.logaddexp(0, np.hstack(evidence).clip(-_CERTAIN))
         shares *= size / np.maximum(shares.sum(axis=1, keepdims=True), 1)
         for block, part, share in zip(blocks, dense, shares.T, strict=True):
             is_run = block[-1] - block[0] + 1 == len(block)  # a slice is ten times faster

@@ -107,14 +107,14 @@ class HeldOut:
 
 
 def inflation(splits: Indices, by_fold: Sequence[Singles], adjustment: Adjustment) -> float:
-    """By how much a validated figure's standard error exceeds that of a fixed score: from 1 to √2.
+    """By how much a validated figure's standard error exceeds that of a fixed score.
 
-    Each patient is both tested and trained on, so the part of a score that is noise of training enters the
-    variance twice. That part is estimated by the jackknife, from how far the folds of one split disagree.
+    Each patient is both tested and trained on, so the noise of training adds to the variance in proportion.
+    It is estimated by the jackknife, from how far the folds of one split disagree.
     """
     unit = adjustment.unit(np.array(by_fold, float).reshape(len(splits), -1, *by_fold[0].shape[-2:]))
     noise = ((unit - unit.mean(axis=1, keepdims=True)) ** 2).sum(axis=(1, 3)).mean()
-    return float(np.sqrt(1 + min(noise, 1)))
+    return float(np.sqrt(1 + noise))
 
 
 def cross_validate(problem: Problem, splits: Indices) -> HeldOut:

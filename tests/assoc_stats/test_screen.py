@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from histomine.assoc_stats.analysis import correlate
 from histomine.assoc_stats.correlation import Partners
+from histomine.assoc_stats.gene_tests import correlate
 from histomine.assoc_stats.options import OPTIONS
 from histomine.assoc_stats.screen import by_strength, strongest_pairs, survey
 from histomine.shared.statistics.adjustment import Adjustment

@@ -12,7 +12,7 @@ def _fit(terms: Floats, members: Flags) -> tuple[float, Floats]:
     """The terms' spread is about 1, so the default penalty only keeps a perfect split finite."""
     if members.all() or not members.any():
         return float(logit((members.sum() + 0.5) / (len(members) + 1))), np.zeros(len(terms))
-    model = LogisticRegression(solver="newton-cholesky").fit(terms.T, members)
+    model = LogisticRegression(tol=1e-6).fit(terms.T, members)
     return float(model.intercept_[0]), model.coef_[0]
 
 

@@ -66,8 +66,8 @@ class Gain(Model):
     alone: Area = Field(description="Of a logistic model of the covariates.")
     with_image: Area
     gain: float
-    gain_low: float
-    gain_high: float
+    gain_low: float | None = Field(description="Null when the two models agree on every pair.")
+    gain_high: float | None
 
 
 class LabelResult(Area):

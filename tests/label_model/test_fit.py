@@ -78,6 +78,16 @@ def test_an_image_that_only_shows_a_covariate_gains_nothing_over_it(fit):
     assert echo.gain.gain_low < 0
 
 
+def test_a_feature_that_parts_the_classes_perfectly_gives_valid_files(fit):
+    image, clinical = simulated(patients=60)
+    image[:, 0] = np.array(clinical["mutated"]) == "Mutant"
+    clinical["age"] = list(map(str, image[:, 0] + image[:, 11] / 100))
+    for options in (), ("--covariates", "age"):
+        out = fit(image, clinical, "--label", "mutated", *options)
+        assert all(map(validate, out.iterdir()))
+        assert summary(out).auroc > 0.99 or options
+
+
 def test_missing_labels_are_counted_and_a_small_class_is_refused_with_a_remedy_that_works(fit):
     image, clinical = simulated()
     clinical["mutated"][:7] = ["", "", "Not tested", "equivocal", "Equivocal", "equivocal", "wt "]

@@ -20,6 +20,10 @@ from histomine_schemas.labels import Area, Gain
 _PATIENTS_PER_GROUP, _MOST_GROUPS = 40, 10
 
 
+def _known(bound: float) -> float | None:
+    return None if np.isnan(bound) else bound
+
+
 @dataclass(frozen=True)
 class Areas:
     """Of each class against the rest."""
@@ -43,7 +47,7 @@ class Areas:
 
     def area(self, row: int | None = None) -> Area:
         figure = self.mean if row is None else self.by_class[row]
-        low, high = (None if np.isnan(end) else end for end in figure.interval(self.inflation))
+        low, high = map(_known, figure.interval(self.inflation))
         return Area(auroc=figure.value, auroc_low=low, auroc_high=high)
 
 
@@ -73,8 +77,8 @@ def gain_over_covariates(
         alone=alone.area(),
         with_image=both.area(),
         gain=gain,
-        gain_low=low,
-        gain_high=high,
+        gain_low=_known(low),
+        gain_high=_known(high),
     )
 
 

@@ -23,7 +23,7 @@ def closing_lines(folder: Path) -> Iterator[str]:
         answer = "no, the score runs the wrong way" if each.wrong_way else verdict(each.q)
         yield f"The image predicts {each.label}{beyond}: {answer} ({figures})."
         if gain := each.gain:
-            interval = f"{gain.gain_low:+.2f} to {gain.gain_high:+.2f}"
-            yield f"The image's gain in AUROC over {listing(gain.covariates)}: {gain.gain:+.2f} ({interval})."
+            interval = "" if gain.gain_low is None else f" ({gain.gain_low:+.2f} to {gain.gain_high:+.2f})"
+            yield f"The image's gain in AUROC over {listing(gain.covariates)}: {gain.gain:+.2f}{interval}."
     for label, reason in summary.untested.items():
         yield f"{label} was not tested: {reason}."

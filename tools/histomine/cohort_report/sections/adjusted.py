@@ -12,7 +12,6 @@ def beyond(covariates: list[str]) -> str:
 
 def scope(summary: AssocSummary | LabelSummary) -> str:
     """Such as "within 12 sites (from TCGA barcodes) and given age"; empty when nothing was adjusted for."""
-    sites = summary.site and f"within {summary.sites:,} sites (from {summary.site})"
-    return " and ".join(
-        filter(None, [sites, summary.covariates and f"given {listing(summary.covariates, 50)}"])
-    )
+    parts = [f"within {summary.sites:,} sites (from {summary.site})"] * bool(summary.site)
+    parts += [f"given {listing(summary.covariates, 50)}"] * bool(summary.covariates)
+    return " and ".join(parts)

@@ -36,7 +36,7 @@ def _finding(result: LabelResult, summary: LabelSummary, headline: bool) -> Find
         return Finding(f"The score runs the wrong way for {question}.", evidence, False, headline)
     if not is_significant(result.q):
         return Finding(f"No evidence that the slides predict {question}.", evidence, False, headline)
-    if (result.auroc_low or result.auroc) <= 0.5 or (gain and gain.gain_low <= 0):
+    if (result.auroc_low or result.auroc) <= 0.5 or (gain and (gain.gain_low or 0) <= 0):
         evidence += " An interval includes no effect."
         return Finding(f"It is unclear whether the slides predict {question}.", evidence, False, headline)
     return Finding(f"The slides predict {question}.", evidence, True, headline)

@@ -10,12 +10,15 @@ COPY requirements.lock pyproject.toml containers/install-group /recipe/
 RUN sed -i -n '/^\[dependency-groups\]/,/^\[tool/p' /recipe/pyproject.toml
 
 
-# mahotas publishes no wheel for Arm. There it is compiled here, so that no image holds a compiler.
+# The wheels that nobody publishes: one that lifelines needs, and on Arm mahotas. No image holds a compiler.
 FROM ${BASE} AS wheels
+ARG PIP_NO_INDEX=0
+ARG PIP_FIND_LINKS=
 COPY requirements.lock /
-RUN mkdir /wheels && if [ "$(uname -m)" != x86_64 ]; then \
-        apt-get update && apt-get install -y --no-install-recommends g++ \
-        && python -m venv /build && /build/bin/pip wheel --no-deps -c /requirements.lock -w /wheels mahotas; fi
+RUN unpublished=autograd-gamma && if [ "$(uname -m)" != x86_64 ]; then unpublished="$unpublished mahotas" \
+        && apt-get update && apt-get install -y --no-install-recommends g++; fi \
+    && python -m venv /build \
+    && /build/bin/pip wheel --quiet --no-deps --constraint /requirements.lock --wheel-dir /wheels $unpublished
 
 
 FROM ${BASE} AS core

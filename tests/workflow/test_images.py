@@ -35,11 +35,21 @@ JOBS = {
     ),
     "cohort-build": (
         "--features in/slides/*.parquet --clinical study/clinical.csv --expression study/expression.csv "
-        "--slides in/.ledger/slides.csv -o",
+        "--slides study/slides.csv -o",
         "cohort.h5",
     ),
-    "assoc-stats": ("in/cohort.h5 --signature study/signature.txt -o", "assoc"),
+    "assoc-stats": (
+        "in/cohort.h5 --signature study/signature.txt --gene-sets study/pathways.gmt "
+        "--scores in/survival/scores.parquet -o",
+        "assoc",
+    ),
     "survival-model": ("fit in/cohort.h5 --signature study/signature.txt --permutations 99 -o", "survival"),
+    "label-model": ("fit in/cohort.h5 --label mutation --permutations 99 -o", "labels"),
+    "gallery-cut": (
+        "study/slides/S001.tif --prep in/slides/S001.prep.h5 --map in/slides/S001.map.h5 "
+        "--codebook in/codebook.h5 --study-size 32 -o",
+        "slides/S001.gallery.h5",
+    ),
     "cond-test": ("in/cohort.h5 --test genes -o", "conditional/genes.parquet"),
     "cohort-report": ("in -o", "report.html"),
 }

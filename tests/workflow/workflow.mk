@@ -38,8 +38,9 @@ debian-packages:
 		apt-get install -y -qq --no-install-recommends $(DEBIAN_PACKAGES) >/dev/null; }
 
 $(WHEELHOUSE)/installed: requirements.lock pyproject.toml | $(INSTALLED)
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir $(WHEELHOUSE) --constraint requirements.lock autograd-gamma
 	$(BIN)/pip download --quiet --dest $(WHEELHOUSE) --constraint requirements.lock --python-version 3.11 \
-		--only-binary :all: $(IMAGES:%=--group %) pip hatchling
+		--find-links $(WHEELHOUSE) --only-binary :all: $(IMAGES:%=--group %) pip hatchling
 	touch $@
 
 $(TEST_APPTAINER):

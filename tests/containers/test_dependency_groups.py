@@ -61,7 +61,8 @@ def test_a_group_is_exactly_what_its_command_imports(command, imported_by):
 
 def test_the_lock_pins_every_library_of_every_image():
     locked = {name_of(line) for line in (ROOT / "requirements.lock").read_text().splitlines()}
-    declared = {name_of(requirement) for requirement in PROJECT["project"]["dependencies"]}
+    project = PROJECT["project"]
+    declared = set(map(name_of, project["dependencies"] + project["optional-dependencies"]["neural"]))
     assert set().union(*map(members, COMMANDS)) <= locked & declared
 
 

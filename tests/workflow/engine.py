@@ -54,7 +54,9 @@ def nextflow(folder, *arguments, engine, path=NO_TOOLS, slurm=False):
     """The engine's own command line, launched in `folder`."""
     environment = {"PATH": path, "LC_ALL": "C.UTF-8", "NXF_ANSI_LOG": "false", **engine}
     environment |= {
-        name: value for name, value in os.environ.items() if name.startswith(("HOME", "OPENBLAS_"))
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(("HOME", "OPENBLAS_", "HF_", "SSL_"))
     }
     environment["CONTAINERS_CONF"] = str(PLATFORM / "containers.conf")
     command = [*([PLATFORM / "with-slurm"] if slurm else []), PLATFORM / "nextflow", *map(str, arguments)]

@@ -87,7 +87,7 @@ def contents(path):
     )
 
 
-@pytest.mark.parametrize("tool", COMMANDS)
+@pytest.mark.parametrize("tool", sorted(COMMANDS.keys() - {"neural-desc"}))  # which test_neural.py runs
 def test_a_restricted_container_gives_the_same_bytes_and_compiles_nothing(tool, study, reference, tmp_path):
     shutil.copytree(study, tmp_path / "study")
     shutil.copytree(reference, tmp_path / "in")
@@ -109,18 +109,23 @@ def test_a_restricted_container_gives_the_same_bytes_and_compiles_nothing(tool, 
 @pytest.mark.parametrize("tool", COMMANDS)
 def test_an_image_holds_its_locked_libraries_and_what_they_need_and_no_more(tool):
 
-    def applying(lines):
-        requirements = map(Requirement, lines)
-        return [each for each in requirements if not each.marker or each.marker.evaluate(python_3_11)]
+    def applying(lines, extra=""):
+        setting = python_3_11 | {"extra": extra}
+        return [each for each in map(Requirement, lines) if not each.marker or each.marker.evaluate(setting)]
 
-    python_3_11 = {"python_version": "3.11", "python_full_version": "3.11.0", "extra": ""}
+    python_3_11 = {"python_version": "3.11", "python_full_version": "3.11.0"}
     found = json.loads(in_image(tool, "python", "-c", INSTALLED).stdout)
     installed = {canonicalize_name(name): facts for name, facts in found.items() if name != "histomine"}
-    needed, pending = set(), members(tool)
+    # PyTorch asks for setuptools to build extensions, which no tool does.
+    needed, pending = {("setuptools", "")}, {(name, "") for name in members(tool)}
     while pending:
-        needed.add(name := pending.pop())
-        pending |= {canonicalize_name(each.name) for each in applying(installed[name][1])} - needed
-    assert installed.keys() == needed
+        name, extra = pending.pop()
+        needed.add((name, extra))
+        wanted = applying(installed[name][1], extra)
+        pending |= {
+            (canonicalize_name(each.name), part) for each in wanted for part in ("", *each.extras)
+        } - needed
+    assert installed.keys() == {name for name, _ in needed} - {"setuptools"}
     locked = {
         each.name: each.specifier for each in applying((ROOT / "requirements.lock").read_text().splitlines())
     }
@@ -135,4 +140,4 @@ def test_an_image_offers_no_other_tool():
 
 
 def test_every_image_has_its_sif_file():
-    assert {path.name for path in SIFS.glob("*.sif")} >= {f"{tool}_{__version__}.sif" for tool in COMMANDS}
+    assert {path.name for path in SIFS.glob("*.sif")} >= {f"{tool}_{__version__}.sif" for tool in JOBS}

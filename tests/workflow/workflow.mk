@@ -7,6 +7,8 @@ TEST_APPTAINER := .tools/apptainer/bin/apptainer
 WHEELHOUSE := $(CURDIR)/.tools/wheelhouse
 TEST_BASE := localhost/histomine-test/base:3.11
 DEBIAN_PACKAGES := podman buildah runc mmdebstrap slurmctld slurmd slurm-client munge maven procps
+# The image with PyTorch takes 6 GB, and is run by Podman alone.
+TEST_SIFS := $(patsubst %,sif-%,$(filter-out neural-desc,$(IMAGES)))
 PYTEST_FLAGS ?=
 
 .PHONY: test-workflow test-images test-base debian-packages
@@ -18,7 +20,8 @@ test-workflow: test-images $(ENGINES)
 	CI=true $(BIN)/pytest tests/workflow --durations 10 $(PYTEST_FLAGS)
 
 test-images: test-base $(WHEELHOUSE)/installed $(TEST_APPTAINER)
-	$(MAKE) --no-print-directory --silent --jobs 2 sif ENGINE=podman REGISTRY=localhost/histomine-test SIF_DIR=.tools/sif \
+	$(MAKE) --no-print-directory --silent --jobs 2 container-neural-desc $(TEST_SIFS) \
+		ENGINE=podman REGISTRY=localhost/histomine-test SIF_DIR=.tools/sif \
 		APPTAINER=$(TEST_APPTAINER) SIF_FLAGS="--mksquashfs-args '-comp lz4'" \
 		BUILD_FLAGS="--quiet --pull=never --network none --build-arg BASE=$(TEST_BASE) \
 		--build-arg PIP_NO_INDEX=1 --build-arg PIP_FIND_LINKS=/wheelhouse --volume $(WHEELHOUSE):/wheelhouse:ro"

@@ -18,6 +18,7 @@ process NEURAL_FETCH {
 
     script:
     """
+    [ -w "\${HF_HOME:-\${HOME:-}}" ] || export HF_HOME="\$PWD/downloads"
     histomine workflow perform jobs.json --threads ${task.cpus} -o results
     """
 

@@ -40,9 +40,8 @@ def answered(path) {
 
 def seen(study, answer) {
     def ours = [workflow.workDir, at(params.outdir)].collect { folder -> real(folder) }
-    isSlideFolder(study)
-        ? walk(study.files.slides[0], ours - [real(study.files.slides[0])])
-        : withNeighbours(answer.look_at.collect { address -> at(address) })
+    def inFolder = isSlideFolder(study) ? walk(study.files.slides[0], ours - [real(study.files.slides[0])]) : []
+    inFolder + withNeighbours(answer.look_at.collect { address -> at(address) })
 }
 
 def planned(plan) {

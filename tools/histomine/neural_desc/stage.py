@@ -48,7 +48,12 @@ _DESCRIPTORS = Option(
     Annotated[tuple[Literal["gabor", "neural"], ...], Several],
     "How windows are described: either or both. Default: gabor.",
 )
-_MODEL = Option("model", str, "For neural descriptors: a model's name on the Hugging Face hub, or a folder.")
+_MODEL = Option(
+    "model",
+    str,
+    "For neural descriptors: a model's name on the Hugging Face hub, or a folder.",
+    may_be_path=True,
+)
 STAGES = [
     Stage(
         name="neural-fetch",

@@ -31,7 +31,7 @@ path(files, stageAs: 'staged/file?', arity: '0..*')
 
     script:
     \"""
-    histomine workflow perform jobs.json --threads ${{task.cpus}} -o results
+{cache}    histomine workflow perform jobs.json --threads ${{task.cpus}} -o results
     \"""
 
     stub:
@@ -40,6 +40,7 @@ path(files, stageAs: 'staged/file?', arity: '0..*')
     \"""
 }}
 """
+_CACHE_WITHOUT_HOME = '    [ -w "\\${HF_HOME:-\\${HOME:-}}" ] || export HF_HOME="\\$PWD/downloads"\n'
 _GRAPH = """\
 {notice}
 
@@ -95,6 +96,7 @@ def _module(stage: Stage) -> str:
         example=tool_app(stage.tool).help_epilogue,
         name=_process(stage),
         tool=stage.tool,
+        cache=_CACHE_WITHOUT_HOME * stage.needs_network,
         labels="".join(f"    label '{label}'\n" for label in labels),
     )
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from histomine.orchestration.planning.graph import stages
 from histomine.orchestration.planning.options import HINTS, names_files
 from histomine.orchestration.planning.plan import Options, given_addresses, make_plan, sheet_rows
 from histomine.orchestration.workflow.finish import Listing, write_answer
@@ -31,10 +32,11 @@ class Request(BaseModel):
     listing: Listing | None = None
 
 
-def _where_to_look(options: Options, mirror: Mirror) -> list[str]:
-    if "features" in options or not ("slides" in options and options["slides"].is_file()):
-        return []
-    paths = paths_in(sheet_rows(options))
+def _where_to_look(options: Options, launch_folder: Path, mirror: Mirror) -> list[str]:
+    names = {each.name for stage in stages().values() for each in stage.options if each.may_be_path}
+    paths = [launch_folder / options[name] for name in names & options.keys()]
+    if "features" not in options and "slides" in options and options["slides"].is_file():
+        paths += paths_in(sheet_rows(options))
     return sorted({mirror.addressed(place) for path in paths for place in mirror.spellings(path)})
 
 
@@ -47,9 +49,10 @@ def _answer(request: Request, mirror: Mirror) -> dict[str, object]:
     options = options_from(
         request.options | {name: list(map(mirror.place, request.options[name])) for name in files}
     )
+    launch_folder = mirror.place(request.launch_folder)
     if request.seen is None:
-        return {"look_at": _where_to_look(options, mirror)}
-    mirrored = make_plan(options, lambda path: mirror.locate(mirror.place(request.launch_folder) / path))
+        return {"look_at": _where_to_look(options, launch_folder, mirror)}
+    mirrored = make_plan(options, lambda path: mirror.locate(launch_folder / path))
     plan = RunPlan.model_validate_json(mirror.addressed(mirrored.model_dump_json()))
     inputs = sorted(given_addresses(plan))
     if listing := request.listing:

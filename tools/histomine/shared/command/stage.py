@@ -26,6 +26,8 @@ class Option:
     name: str
     hint: Any
     help: str
+    may_be_path: bool = False
+    """Text that the stage will try with `Draft.locate`, so the workflow must look there first."""
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,7 @@ def main():
     compare(20, 100, "rows", repeats=3)
     compare(358, GENES, "rows", repeats=1, at_least=2)
     compare(358, GENES, "columns", repeats=1)
-    compare(1000, 100, "rows", repeats=1, at_least=3)
+    compare(1000, 100, "rows", repeats=1, at_least=8)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ def test_the_commands_give_the_figures_on_the_page(cli, data, tmp_path, monkeypa
     shutil.copyfile(data / "tables/TCGA-CDR-SupplementalTableS1.xlsx", tmp_path / "TCGA-CDR.xlsx")
     monkeypatch.chdir(tmp_path)
     run, export = map(shlex.split, re.findall(r"^histomine .*", page.replace("\\\n", ""), re.MULTILINE))
+    run.remove("PFI")  # the table is of the first endpoint
     said = cli(*run, "--permutations", 19, "--threads", 1).stderr
     assert re.search(r"437 patients, 154 events, 607 image features", said)
     assert "437 patients" in cli(*export).stderr

@@ -51,7 +51,7 @@ def _without_set_name(path: Path, lines: list[str]) -> list[str]:
         return lines
     if len(sets) > 1:
         cause = f"holds {len(sets)} gene sets ({listing((cells[0] for cells in sets), 3)}), not one signature"
-        raise InputError(path, cause, "keep the line of one set, or give the file as --gene-sets")
+        raise InputError(path, cause, "keep the line of one set, or give all to assoc-stats --gene-sets")
     return sets[0][2:]
 
 

@@ -86,8 +86,9 @@ def _like_samples(
         # Two samples of one name may differ in kind.
         keys = {f"{row} {name}": row for row, name in zip(own.index, own.name, strict=True)}
         reasons |= {keys[key]: why for key, why in unlike(dict(zip(keys, own.kind, strict=True))).items()}
-    for reason, names in found.name.groupby(reasons):
-        account.exclude("sample", f"expression of {reason}", names)
+    for reason in sorted(set(reasons.values())):
+        rows = [row for row in reasons if reasons[row] == reason]
+        account.exclude("sample", f"expression of {reason}", found.name[found.index.isin(rows)])
     return found.drop(list(reasons)).sort_values(["patient", "name"]).patient
 
 
@@ -127,10 +128,8 @@ def read_expression(
     account.exclude("gene", "a counter of unassigned reads", names[counters])
     if counters.all():
         raise InputError(path, "has no genes", "give a table with genes in rows or in columns")
-    genes, values = (
-        unique_gene_names(list(names[~counters]), account),
-        samples.values[np.ix_(owners.index, ~counters)],
-    )
+    genes = unique_gene_names(list(names[~counters]), account)
+    values = samples.values[np.ix_(np.asarray(owners.index, np.intp), np.flatnonzero(~counters))]
     del samples
     if np.isinf(values).any():
         gene = genes[int(np.isinf(values).any(axis=0).argmax())]

@@ -60,4 +60,5 @@ def no_genes(matrix: Matrix) -> NDArray[np.bool_]:
     phrases = np.array([bool(_PHRASE.fullmatch(name)) for name in matrix.names])
     values = np.nan_to_num(matrix.values)
     whole = (values == values.round()).all(axis=0)
-    return (phrases & (phrases.mean() < 0.5)) | (whole & values.any(axis=0) & (whole.mean() < 0.5))
+    unlike = (phrases & (phrases.mean() < 0.5)) | (whole & values.any(axis=0) & (whole.mean() < 0.5))
+    return np.asarray(unlike, np.bool_)

@@ -177,7 +177,9 @@ def test_unfit_sets_of_files_are_refused(refusal, tmp_path):
     assert "differ by no more than 0" in refusal("codebook-fit", flat, "-k", 2, "-o", output)
     tiny = descriptor_file(flat, np.eye(200) * 1e-30, grid_coords(200))
     assert "multiply all the files" in refusal("codebook-fit", tiny, "-k", 2, "-o", output)
-    assert "kind `prep`" in refusal("codebook-fit", prep_file(flat, np.ones((9, 9))), "-o", output)
+    assert "kind `prep`" in refusal(
+        "codebook-fit", prep_file(tmp_path / "p.h5", np.ones((9, 9))), "-o", output
+    )
     assert not output.exists()
 
 

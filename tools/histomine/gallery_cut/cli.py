@@ -47,7 +47,7 @@ def gallery_cut(
 
     gallery = cut_gallery(slide, map_file, codebook, prep, options)
     write_gallery(output, gallery)
-    say(f"{gallery.header.slide_id}: {len(gallery.jpegs)} examples at {gallery.header.mpp:.3g} µm/px.")
+    say(f"{gallery.header.slide_id}: examples cut at {gallery.header.mpp:.3g} µm/px: {len(gallery.jpegs)}.")
 
 
 def main() -> int:

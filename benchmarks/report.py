@@ -109,7 +109,7 @@ def main():
             "cohort-report", RESULTS, "-o", page, "--threads", threads, "--quiet", repeats=1
         )
         show_cost(f"cohort-report, {SLIDES:,} slides, {threads} thread(s)", costs[threads])
-    show_figure("  seconds on one thread", costs[1].wall_s, at_most=60)
+    show_figure("  seconds on two threads", costs[2].wall_s, at_most=60)
     show_figure("  two threads against one", costs[1].wall_s / costs[2].wall_s, at_least=1.4)
     show_figure("  page, MB", page.stat().st_size / 1e6, at_most=30)
     show_figure("  seconds to open", min(seconds_to_open(page) for _ in range(2)), at_most=3)

@@ -62,12 +62,11 @@ def _borders(labels: NDArray[np.generic], reach: int = 1) -> NDArray[np.bool_]:
     return np.asarray(np.any([padded[y : y + rows, x : x + columns] != labels for y, x in corners], axis=0))
 
 
-def outlined(thumbnail: Pixels, mask: Pixels, side: int) -> Image.Image:
-    size = fitted(mask.shape[1], mask.shape[0], side)
+def outlined(thumbnail: Pixels, mask: NDArray[np.bool_], size: tuple[int, int]) -> Image.Image:
     small = resized(Image.fromarray(thumbnail), size)
     tissue = np.asarray(Image.fromarray(mask).resize(size, Image.Resampling.NEAREST)) > 0
     pixels = np.array(small.convert("RGB"))
-    pixels[tissue & _borders(tissue, reach=1 + (side > 300))] = _OUTLINE
+    pixels[tissue & _borders(tissue, reach=1 + (max(size) > 300))] = _OUTLINE
     return Image.fromarray(pixels)
 
 

@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from histomine.shared.command.messages import say
+from histomine.shared.command.threads import thread_map
 from histomine_schemas.atomic import output_folder, write_bytes
 from histomine_schemas.errors import OutputError
 
@@ -49,8 +50,9 @@ def write_side_folder(folder: Path, files: Files) -> dict[str, str]:
         folder, owned=(*sorted({*ours, *names.values()}), _DIGESTS), vouched_for=True
     ) as scratch:
         lines = ""
-        for name, given in files.items():
-            write_bytes(scratch / names[name], content := given if isinstance(given, bytes) else given())
+        contents = thread_map(lambda given: given if isinstance(given, bytes) else given(), files.values())
+        for name, content in zip(files, contents, strict=True):
+            write_bytes(scratch / names[name], content)
             lines += f"{_line(names[name], content)}\n"
         write_bytes(scratch / _DIGESTS, lines.encode())
     return names

@@ -23,12 +23,11 @@ from histomine_schemas.codewords import Naming, parse_feature
 from histomine_schemas.errors import InputError
 from histomine_schemas.gallery import Gallery, GalleryHeader, read_gallery
 from histomine_schemas.hdf5 import check_hdf5, open_hdf5
-from histomine_schemas.header import Header, parse_header
+from histomine_schemas.header import Header
 from histomine_schemas.label_map import LabelMap, LabelMapHeader, read_label_map
 from histomine_schemas.nuclei_qc import NucleiQcHeader, read_nuclei_qc
-from histomine_schemas.parquet import header_text, open_parquet
 from histomine_schemas.prep import PrepHeader
-from histomine_schemas.slide_features import SlideFeaturesHeader
+from histomine_schemas.slide_features import SlideFeaturesHeader, read_slide_features
 
 T = TypeVar("T")
 Paths = dict[tuple[str, int], Path]
@@ -108,24 +107,32 @@ class SlideRecord:
         return cells
 
 
-def _read_tissue(path: Path, side: int) -> tuple[PrepHeader, Tissue | None, Image | None]:
+def _read_tissue(path: Path) -> Tissue:
     with open_hdf5(path) as file:
         header, (height, width) = check_hdf5(path, file, PrepHeader), file["mask"].shape
-        if not file["mask"].size:
-            return header, None, None
-        step = max(max(width, height) // side, 1)
-        sampled = np.s_[::step, ::step]
-        thumbnail = file["thumbnail"][()] if "thumbnail" in file else 255 - file["hematoxylin"][sampled]
+        step = max(max(width, height) // 1024, 1)
+        thumbnail = (
+            file["thumbnail"][()] if "thumbnail" in file else 255 - file["hematoxylin"][::step, ::step]
+        )
         index = file["color_index"][()] if "color_index" in file and "color_jpeg" in file else None
-        tissue = Tissue(path, header, thumbnail, (width, height), index)
-        return header, tissue, pictures.outlined(thumbnail, file["mask"][sampled], side)
+        return Tissue(path, header, thumbnail, (width, height), index)
+
+
+def _outlined(tissue: Tissue, maps: Sequence[LabelMap], side: int) -> Image:
+    """Windows under a pixel wide show the tissue as well as the mask, which takes ten times as long."""
+    size, frame = pictures.fitted(*tissue.size, side), pictures.slide_frame([], tissue.header)
+    if maps and maps[0].header.cell_size * size[0] < frame.width:
+        return pictures.outlined(
+            tissue.thumbnail, pictures.label_image(maps[0], frame, size) != pictures.GLASS, size
+        )
+    with open_hdf5(tissue.path) as file:
+        step = max(max(tissue.size) // side, 1)
+        return pictures.outlined(tissue.thumbnail, file["mask"][::step, ::step] > 0, size)
 
 
 def _read_features(path: Path) -> tuple[SlideFeaturesHeader, str]:
-    with open_parquet(path) as file:
-        header = parse_header(path, header_text(file), SlideFeaturesHeader)
-        ids = file.read(["slide_id"], use_threads=False).to_pydict().get("slide_id")
-        return header.model_copy(update={"blocks": {}}), str(ids[0]) if ids else ""
+    features = read_slide_features(path)
+    return features.header.model_copy(update={"blocks": {}}), features.slide_id
 
 
 def _um_per_unit(cells: LabelMap, branch: Branch) -> float | None:
@@ -141,8 +148,10 @@ def _read_slide(
     record, maps, ids, um = SlideRecord(*files), {}, [], None
     with_map = total <= _MOST_SHOWN_LARGE
     side = 400 if with_map else int(np.clip((budget.THUMBNAIL_PIXELS / total) ** 0.5, 24, 240))
-    found = record.read("prep.h5", 0, PrepHeader, partial(_read_tissue, side=side))
-    record.prep, tissue, outlined = found or (None, None, None)
+    tissue = record.read("prep.h5", 0, PrepHeader, _read_tissue)
+    record.prep, tissue = (
+        (tissue.header, tissue if tissue.thumbnail.size else None) if tissue else (None, None)
+    )
     if nuclei := record.read("nuclei.parquet", 0, SlideFeaturesHeader, _read_features):
         record.nuclei = nuclei[0]
         ids.append(nuclei[1])
@@ -161,7 +170,7 @@ def _read_slide(
             maps[book] = cells, scorer(cells) if scorer.has_terms else None
             um = um or _um_per_unit(cells, branches[book])
             ids.append(cells.header.slide_id)
-            if cells.header.quality:  # which spares opening the features, the slowest file of a small slide
+            if cells.header.quality:  # which spares opening the features
                 record.recoded[book] = cells.header
                 continue
         features = record.read("features.parquet", book, SlideFeaturesHeader, _read_features)
@@ -176,12 +185,17 @@ def _read_slide(
         record.view = slide_view(tissue, maps, um, total)
     except InputError:  # damaged colour leaves the thumbnail
         record.view = slide_view(tissue and replace(tissue, colour_index=None), maps, um, total)
+    windows = [cells for cells, _ in maps.values()]
+    outlined = (
+        record.read("prep.h5", 0, PrepHeader, lambda _: _outlined(tissue, windows, side)) if tissue else None
+    )
     views = [outlined] if outlined else []
     for book, (cells, _) in list(maps.items())[: with_map or not views]:
         colours = branches[book].named(cells.header.naming).colours
         views.append(pictures.painted_map(cells, colours, pictures.slide_frame([cells], record.prep), side))
-    sheet = pictures.side_by_side(views)
-    record.thumbnail = pictures.jpeg(sheet, 72 if outlined else 50), sheet.size
+    if views:
+        sheet = pictures.side_by_side(views)
+        record.thumbnail = pictures.jpeg(sheet, 72 if outlined else 50), sheet.size
     return record
 
 

@@ -57,7 +57,7 @@ def _packed(corners: NDArray[np.float64], cell: float, rows: NDArray[Any], level
     order = np.lexsort((x, y))
     steps = [np.diff(each[order], prepend=0).astype("<i4") for each in (x, y)]
     parts = [*steps, rows[order].astype("<u2"), levels[order].astype(np.uint8)]
-    return b64encode(zlib.compress(b"".join(part.tobytes() for part in parts), 4)).decode()
+    return b64encode(zlib.compress(b"".join(part.tobytes() for part in parts), 3)).decode()
 
 
 def _page_maps(

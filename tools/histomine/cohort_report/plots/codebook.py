@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
@@ -38,17 +39,19 @@ def ward_tree(
     tree.set(xlim=span, ylim=(0, max(height) * 1.03 or 1), xticks=[], ylabel="Ward distance")
     tree.spines["bottom"].set_visible(False)
 
-    grid.bar(range(len(names)), 0.8, 0.92, bottom=-0.4, color=colours)
+    grid.pcolormesh(
+        np.arange(len(names) + 1) - 0.5, [-0.4, 0.4], to_rgba_array(colours)[None], ec="white", lw=0.5
+    )
     size = float(np.clip(400 / len(names), 2, 7))
     for row, marked in enumerate(marks.values(), 1):
         grid.axhline(row, color=LINE, linewidth=0.5)
         grid.plot(sorted(marked), [row] * len(marked), "o", markersize=size, color=INK)
     step = -(-len(names) // _MOST_LABELS)
-    grid.set_xticks(
-        range(0, len(names), step), labels[::step], rotation=90 * crowded, size=7 if crowded else 9
-    )
+    place = {"rotation": 90 * crowded, "size": 7 if crowded else 9, "ha": "center", "va": "top"}
+    for column in range(0, len(names), step):  # as plain text, since a tick takes many times as long
+        grid.text(column, len(marks) + 0.7, labels[column], place)
     grid.set_yticks(range(len(marks) + 1), ["Colour", *(label(name, 1.8) for name in marks)])
-    grid.set(xlim=span, ylim=(len(marks) + 0.5, -0.5))
+    grid.set(xlim=span, xticks=[], ylim=(len(marks) + 0.5, -0.5))
     grid.tick_params(length=0)
     grid.spines[:].set_visible(False)
     return figure

@@ -1,4 +1,4 @@
-"""The image score, taken apart: by block, by codeword, by feature and, for the viewer, by window."""
+"""The image score, taken apart: by block, by codeword and by feature."""
 
 from collections.abc import Iterator
 
@@ -9,21 +9,14 @@ from histomine.cohort_report.codebooks import Branch
 from histomine.cohort_report.pictures import hex_colour
 from histomine.cohort_report.plots import codebook as plots
 from histomine.cohort_report.results import Results
-from histomine.cohort_report.slide_records import LinearScore
 from histomine.cohort_report.wording import LEVEL, capital, endpoint_words, feature_words, hazard_ratio, p_is
 from histomine_schemas.codewords import parse_feature
 from histomine_schemas.linear_score import Explanation
 from histomine_schemas.survival import SUMMARY_FILE, SurvivalSummary
-from histomine_schemas.survival_model import MODEL_FILE, SurvivalModel
 
 _LEADING, _IN_CHART = 4, 12
 _WEAKEST_LEADING = 0.5
 """A leading codeword follows the score at least this closely, relative to the first."""
-
-
-def read_score(results: Results) -> LinearScore | None:
-    model = results.folder("survival").document(MODEL_FILE, SurvivalModel)
-    return LinearScore(model.image.slopes(), model.image.centres()) if model else None
 
 
 def _directions(summary: SurvivalSummary) -> list[tuple[str, int]]:

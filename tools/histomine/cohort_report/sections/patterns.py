@@ -73,7 +73,7 @@ def _tree(branch: Branch, marks: Marks) -> Chart | None:
         return None
     caption = "Alike codewords join low down; each hue is one group."
     if marks:
-        caption += " A dot: one of the codeword's features has q < 0.05."
+        caption += " A dot: one of the codeword's features has a significant result."
     swatches = list(map(pictures.hex_colour, branch.colours))
     svg = plots.ward_tree(branch.codebook.linkage, branch.titles, swatches, marks)
     return Chart(prefixed(branch.name, "ward-tree"), "How the codewords group", caption, svg)

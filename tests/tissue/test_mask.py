@@ -93,8 +93,16 @@ def test_any_strength_of_stain_is_tissue(hematoxylin, eosin):
 
 @pytest.mark.parametrize(
     "light",
-    [1.08, 0.8, (1, 0.92, 0.98), (1, 0.97, 0.86), np.linspace((1, 1, 1), (0.92, 0.85, 0.92), 640)],
-    ids=["saturated", "dim", "pink", "yellow", "uneven"],
+    [
+        1.08,
+        0.8,
+        (1, 0.92, 0.98),
+        (1, 0.97, 0.86),
+        (0.94, 0.89, 0.66),
+        (0.75, 0.88, 1),
+        np.linspace((1, 1, 1), (0.92, 0.85, 0.92), 640),
+    ],
+    ids=["saturated", "dim", "pink", "yellow", "yellowed", "blue", "uneven"],
 )
 def test_the_colour_of_the_glass_does_not_matter(light):
     assert overlap(segmented(section(0.06, 0.04) * np.array(light)).tissue, ERODED_DISC) > 0.95
@@ -124,6 +132,39 @@ def test_a_small_biopsy_inside_a_wide_circle_of_ink_is_kept(ink):
     image = np.pad(section(), ((600, 600), (600, 600), (0, 0)), "edge")
     cv2.circle(image, (920, 856), 650, ink, 200)
     assert overlap(segmented(image).tissue, np.pad(ERODED_DISC, 150)) > 0.95
+
+
+@pytest.mark.parametrize("ink", [0.3, 0.55, (0.4, 0.3, 0.36)])
+def test_thin_black_ink_over_tissue_is_cut_out(ink):
+    image = section().astype(float)
+    image[200:310, 200:440] *= ink
+    found = segmented(image)
+    assert not found.tissue[50:77, 50:110].any()
+    assert found.tissue[30:42, 70:90].all()
+
+
+def test_a_dense_nodule_is_not_taken_for_ink():
+    image = section(0.2, 0.3)
+    image[disc(radius=90)] = stained((512, 640), 1.1, 0.3)[disc(radius=90)]
+    assert overlap(segmented(image).tissue, ERODED_DISC) > 0.95
+
+
+def test_pink_ink_on_glass_is_left_out_and_colloid_of_its_colour_is_not():
+    image = section()
+    image[100:400, 526:606] = image[disc(radius=120)] = (232, 108, 148)
+    found = segmented(image)
+    assert overlap(found.tissue, ERODED_DISC) > 0.95
+    assert found.artefacts[30:95, 135:148].all()
+
+
+@pytest.mark.parametrize(
+    "density",
+    [(0.012, 0.02, 0.008), (0.45, 0.34, 0.12), (0.1, 0.24, 0.23)],
+    ids=["faded", "bluish", "browned"],
+)
+def test_a_slide_whose_stain_is_off_is_still_tissue(density):
+    texture = np.log10(GLASS[1] / section(0.6, 0.4)[..., 1:2]) / 0.85
+    assert overlap(segmented((GLASS * 10 ** -(texture * density)).round()).tissue, ERODED_DISC) > 0.9
 
 
 def test_a_field_of_colloid_without_glass_is_tissue():
@@ -156,10 +197,11 @@ def test_a_brown_stain_is_refused_until_its_vectors_are_given():
         (lambda image: image * 0, "dark background"),
         (lambda image: (245 - image) * [0, 0.2, 2], "fluorescence"),
         (lambda image: np.vstack([(245 - image) * [0.7, 0.1, 0.2], image[:99] * 0 + 255]), "fluorescence"),
-        (lambda image: image[..., [1, 1, 1]], "not H&E"),
+        (lambda image: image[..., [1, 1, 1]], "greyscale"),
+        (lambda image: np.where(disc(radius=18)[..., None], image, GLASS), "too small"),
         (lambda image: image[..., [1, 0, 1]], "not H&E"),
     ],
-    ids=["glass", "white", "black", "fluorescence", "fluorescence-on-white", "grey", "green"],
+    ids=["glass", "white", "black", "fluorescence", "fluorescence-on-white", "grey", "speck", "green"],
 )
 def test_what_is_not_h_and_e_is_refused(change, cause):
     with pytest.raises(UnfitImageError, match=cause):

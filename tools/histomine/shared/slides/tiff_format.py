@@ -82,6 +82,9 @@ def _color_pages(path: Path, series: Any) -> list[Any]:
         )
     if page.dtype not in ("uint8", "uint16"):
         raise not_color(path, f"a TIFF of {page.dtype} values")
+    if page.compression not in tifffile.TIFF.DECOMPRESSORS:
+        cause = f"uses TIFF compression {int(page.compression)}, for which there is no decoder"
+        raise InputError(path, cause, "export it with JPEG, LZW or Deflate compression")
     if any(page is None or page.parent is not series.parent for page in pages):
         raise InputError(path, "keeps part of its image in other files", "export it as one OME-TIFF file")
     return pages

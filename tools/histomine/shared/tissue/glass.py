@@ -46,7 +46,8 @@ def glass_color(rgb: NDArray[np.uint8], flat: Mask) -> NDArray[np.float64] | Non
     candidates = flat & ~white
     colors = sample(rgb, candidates)
     tint = np.ptp(colors, axis=1)
-    pale = (colors.min(axis=1) >= 140) & (tint <= 45)
+    is_cast = colors[:, 1] >= colors.min(axis=1) + tint // 4  # yellow or blue; stains absorb green the most
+    pale = (colors.min(axis=1) >= 140) & (tint <= 45) | is_cast & (colors[:, 1] >= 150) & (tint <= 110)
     if pale.any() and pale.mean() * np.count_nonzero(candidates) > 0.05 * np.count_nonzero(~white):
         colors = colors[pale]
     elif (flat & white).any():

@@ -18,7 +18,9 @@ from histomine.shared.tissue.glass import (
 )
 from histomine.shared.tissue.morphology import Mask, close, dilate, drop_small, erode, fill_holes
 from histomine.shared.tissue.options import H_AND_E, TissueOptions
+from histomine.shared.tissue.restoring import restored
 from histomine.shared.tissue.stains import optical_density, unlike_stains
+from histomine.shared.tissue.translucent import find_smears, find_veils
 
 OVERVIEW_SHRINK = 4
 _ARTEFACT_MARGIN_PX = 2
@@ -56,15 +58,20 @@ def _require_no_colored_background(rgb: NDArray[np.uint8], flat: Mask, options: 
             raise UnfitImageError(cause, "export the slide again with its true colours")
 
 
-def _require_tissue(tissue: Mask, artefacts: Mask) -> None:
+def _require_tissue(tissue: Mask, stained: Mask, artefacts: Mask) -> None:
     """A little tissue that hugs much ink is the ink's own rim. A small biopsy circled with a pen is not."""
     area = int(np.count_nonzero(tissue))
     if np.count_nonzero(artefacts) > max(2 * area, 0.005 * tissue.size):
         near_ink = cv2.dilate(artefacts.view(np.uint8), np.ones((_RIM_PX, _RIM_PX), np.uint8))
         if np.count_nonzero(near_ink[tissue]) >= 0.8 * area:
             raise UnfitImageError("has no tissue, only ink, shadows or colours that are not H&E", _OWN_STAINS)
+    if not area and erode(stained, 1).any():
+        remedy = "check its scale (--mpp), or lower --erosion-um and --min-piece-mm2"
+        raise UnfitImageError("has no tissue but pieces too small or thin for the mask", remedy)
     if not area:
-        raise UnfitImageError("has no tissue: it is blank, or not stained", "check it and its scale (--mpp)")
+        raise UnfitImageError(
+            "has no tissue: it is blank, or its stain is too faint to see", "check the scan"
+        )
 
 
 def _require_h_and_e(colors: NDArray[np.uint8]) -> None:
@@ -113,11 +120,17 @@ def segment(rgb: NDArray[np.uint8], mpp: float, options: TissueOptions) -> Segme
         _require_no_colored_background(rgb, flat, options)
         glass = np.array(USUAL_GLASS)
     balanced = white_balance(whitened, flat, glass)
+    if options.stain_vectors == H_AND_E and (usual := restored(balanced)) is not None:
+        balanced, flat = usual, find_flat(usual) & ~padding
     artefacts = find_artefacts(balanced, options.stain_vectors)
+    stained = _find_stained(balanced, flat, options)
+    unmarked = stained & ~artefacts
+    artefacts |= find_veils(balanced, unmarked) | find_smears(balanced, unmarked)
     excluded = dilate(artefacts, _ARTEFACT_MARGIN_PX) & (not options.keep_artefacts)
-    stained = (_find_stained(balanced, flat, options) | artefacts) & ~excluded
-    tissue = _tidy(stained, excluded | padding, mpp, options)
-    _require_tissue(tissue, artefacts)
+    if not unmarked.any() and artefacts.any() and not np.ptp(rgb, axis=2).any():
+        raise UnfitImageError("is not H&E: it is greyscale, saved as RGB", "export the slide in colour")
+    tissue = _tidy((stained | artefacts) & ~excluded, excluded | padding, mpp, options)
+    _require_tissue(tissue, unmarked, artefacts)
     if options.stain_vectors == H_AND_E:
         _require_h_and_e(sample(balanced, tissue))
     return Segmentation(tissue, artefacts, glass)

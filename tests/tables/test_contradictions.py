@@ -29,6 +29,8 @@ def read(folder, clinical, **options):
         {"alive": "no|yes|no|yes"},
         {"outcome": "DOD|NED|DOC|AWD"},
         {"Deceased": "yes|no|yes|no"},
+        {"death_from_cancer": "1|0|0|0"},
+        {"DSS": "1|0|0|0"},
     ],
 )
 def test_an_inverted_flag_is_refused_and_both_remedies_work(tmp_path, witness):
@@ -76,6 +78,10 @@ def test_many_contradictions_are_refused_until_one_column_is_chosen(tmp_path):
         ("dss_months", "dss_event", {"vital": "dead|dead|dead|alive"}),
         ("rfs_months", "rfs_event", {"vital": "dead|dead|alive|alive"}),
         ("os_months", "os_event", {"vital_status": "2|1|2|1"}),
+        ("os_months", "os_event", {"status_1y": "dead|alive|alive|alive"}),
+        ("os_months", "os_event", {"status_at_discharge": "dead|alive|alive|alive"}),
+        ("os_months", "os_event", {"dss_censored": "0|1|1|1", "dss": "1|0|0|0"}),
+        ("os_months", "os_event", {"cause_of_death": "cancer|nil|stroke|"}),
         ("os_months", "os_event", {"mother": "alive|dead|alive|dead"}),
         ("os_months", "os_event", {"date_of_death_or_last_contact": "2020-01-01|2020-01-02||2020-01-01"}),
     ],
@@ -105,3 +111,36 @@ def test_codes_are_told_from_real_times_by_how_they_fit():
 def test_days_in_a_column_named_for_months_are_refused(tmp_path):
     with pytest.raises(InputError, match="patient D a follow-up of 2400 months"):
         read(tmp_path, table(os_months="10|200|900|2400", os_event="1|0|1|0"))
+
+
+def test_a_time_to_death_that_the_censored_have_too_tells_no_death(tmp_path):
+    rows = [f"P{n},{n},{n % 2},{n}" for n in range(40)]
+    clinical = "\n".join(["id,os_days,os_event,time_to_death", *rows])
+    assert len(read(tmp_path, clinical, patients=[f"P{n}" for n in range(40)], time="os_days")[0]) == 40
+
+
+def test_a_bare_status_that_misses_deaths_is_a_caution(tmp_path):
+    outcomes, account = read(tmp_path, table(time=TIMES, status="1|0|1|0", date_of_death="2020-03-01|" * 3))
+    assert outcomes == EXPECTED
+    assert "censored 1 of the patients who died by `date_of_death`" in account.cautions[0]
+
+
+def test_the_last_contact_is_refused_as_the_time_of_a_dated_death(tmp_path):
+    clinical = table(
+        op="2020-01-01|" * 3 + "2020-01-01",
+        last_seen="2020-01-03|" * 3 + "2020-01-03",
+        date_of_death="2020-01-11|" * 3,
+        dead="1|1|1|0",
+    )
+    with pytest.raises(InputError, match="give --time date_of_death --censor-time last_seen"):
+        read(tmp_path, clinical, start="op", time="last_seen", event="dead")
+    outcomes, _ = read(
+        tmp_path, clinical, start="op", time="date_of_death", censor_time="last_seen", event="dead"
+    )
+    assert (outcomes["A"], outcomes["D"]) == ((10, True), (2, False))
+
+
+def test_a_registrys_nines_are_missing_but_a_count_of_nine_is_not(tmp_path):
+    clinical = table(grade="1|2|3|9|9|9", size="012|035|999|040|021|008", nodes="0|1|9|9|9|6")
+    rows = join(tmp_path, clinical=clinical, patients="ABCDEF", no_outcome=True)[0].clinical.rows
+    assert (rows["C"], rows["D"]) == (["C", "3", "", "9"], ["D", "", "040", "9"])

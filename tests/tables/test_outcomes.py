@@ -247,3 +247,74 @@ def test_clinical_columns_become_plain_text(tmp_path):
     clinical = table(**{name: cells for name, (cells, _) in columns.items()})
     rows = join(tmp_path, clinical=clinical, no_outcome=True)[0].clinical.rows
     assert list(map(list, zip(*rows.values(), strict=True)))[1:] == [texts for _, texts in columns.values()]
+
+
+@pytest.mark.parametrize(
+    ("name", "events"),
+    [
+        ("Survival status (1, dead; 0, alive)", "1|0|1|0"),
+        ("Status (0=dead, 1=alive)", "0|1|0|1"),
+        ("status [alive=1; dead=2]", "2|1|2|1"),
+        ("Death (1=yes, 2=no)", "1|2|1|2"),
+        ("Status (0=lebt, 1=tot)", "1|0|1|0"),
+        ("Vital status recode (study cutoff used)", "Dead|Alive|Expired|Alive"),
+    ],
+)
+def test_a_legend_in_the_name_gives_the_coding(tmp_path, name, events):
+    assert outcomes(tmp_path, table(os_months=TIMES, **{name: events})) == EXPECTED
+
+
+@pytest.mark.parametrize("name", ["status (0=dead)", "status (0=died of any cause; 1=seen in clinic)"])
+def test_a_legend_that_denies_the_usual_coding_is_refused_until_stated(tmp_path, name):
+    clinical = table(time=TIMES, **{name: "0|1|0|1"})
+    with pytest.raises(InputError, match="--event-value"):
+        outcomes(tmp_path, clinical)
+    assert outcomes(tmp_path, clinical, event_value=("0",)) == EXPECTED
+
+
+@pytest.mark.parametrize(("blank", "typed"), [("", "empty"), ("None", "none"), ("-", "-"), ("NA", "na")])
+def test_a_column_that_marks_only_events_does_not_cost_the_censored(tmp_path, blank, typed):
+    clinical = table(time=TIMES, recurrence=f"1|{blank}|1|{blank}")
+    for options in ({}, {"event_value": ("1",)}):
+        with pytest.raises(InputError, match=f"only events.*--censored-value {typed} if"):
+            outcomes(tmp_path, clinical, **options)
+    assert outcomes(tmp_path, clinical, censored_value=(typed,)) == EXPECTED
+
+
+def test_empty_cells_stated_as_censored_stay_unknown_for_another_endpoint(tmp_path):
+    clinical = table(os_days=TIMES, os="1|0|1|", rfs_days=TIMES, rfs="1||1|")
+    study, _ = join(tmp_path, clinical=clinical, endpoints=("OS", "RFS"), censored_value=("empty",))
+    assert [list(each.by_patient) for each in study.clinical.endpoints] == [list("ABC"), list("ABCD")]
+
+
+@pytest.mark.parametrize(
+    ("statuses", "stated"),
+    [("yes|no|yes, distant|no", ()), ("Sí|No|Si|Si|Si", ("sí",)), ("dead|alive|exitus|exitus|exitus", ())],
+)
+def test_another_spelling_of_the_event_is_not_left_out_as_unknown(tmp_path, statuses, stated):
+    with pytest.raises(InputError, match="--censored-value"):
+        outcomes(tmp_path, table(time=f"{TIMES}|50", status=statuses), event_value=stated)
+
+
+def test_patients_who_were_lost_need_no_option_however_many(tmp_path):
+    clinical = table(time="1|2|3|4|5|6", status="dead|alive|LTFU|Lost to follow-up|withdrew|not recorded")
+    assert list(outcomes(tmp_path, clinical)) == ["A", "B"]
+
+
+def test_a_date_of_death_serves_as_the_status_when_named_so(tmp_path):
+    clinical = table(
+        surgery="|".join(["01JAN2020"] * 4),
+        died="11JAN2020||31JAN2020|1900-01-01",
+        last_seen="05JAN2020|21JAN2020||10FEB2020",
+    )
+    with pytest.raises(InputError, match="give `died` as both"):
+        outcomes(tmp_path, clinical)
+    options = {"start": "surgery", "time": "died", "event": "died", "censor_time": "last_seen"}
+    assert outcomes(tmp_path, clinical, **options) == EXPECTED
+
+
+def test_placeholders_are_not_dates(tmp_path):
+    clinical = table(
+        surgery="2020-01-01|1900-01-01|2020-01-01", last_seen="2020-01-11|2020-01-11|2099-12-31", dead="1|0|0"
+    )
+    assert outcomes(tmp_path, clinical) == {"A": (10, True)}

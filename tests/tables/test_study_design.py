@@ -189,3 +189,13 @@ def test_ids_that_r_rewrote_match_only_where_one_id_fits(tmp_path):
     study, account = join(tmp_path, clinical="id,time,event\n1A,1,1\nB,2,0\n", patients=["X1A", "B"])
     assert study.patients == ["B", "X1A"]
     assert "1 id matched as R rewrites them: 1A is X1A." in account.choices
+
+
+def test_samples_of_one_person_are_refused_but_censoring_on_one_day_is_not(tmp_path):
+    ids = [f"S{n}" for n in range(60)]
+    twice = [f"{name},F{n // 2},{n // 2 + 1},1" for n, name in enumerate(ids)]
+    with pytest.raises(InputError, match="same outcome and `Fall`"):
+        join(tmp_path, clinical="\n".join(["Schnitt,Fall,time,event", *twice]), patients=ids)
+    closed = [f"{name},2020-01-{n // 2 + 1:02},{99 - n // 2},0" for n, name in enumerate(ids)]
+    study, _ = join(tmp_path, clinical="\n".join(["slide_id,surgery,time,event", *closed]), patients=ids)
+    assert len(study.patients) == 60

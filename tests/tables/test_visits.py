@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from histomine_schemas.errors import InputError
 from tests.tables.studies import join, left_out
 
 
@@ -97,3 +98,63 @@ def test_rows_of_normal_tissue_are_left_out_and_their_samples_known(tmp_path):
     assert (study.patients, study.clinical.rows["A"][-1]) == (["A", "C"], "0.8")
     assert left_out(account, "by its sample type") == ["a2", "b1"]
     assert left_out(account, "only normal tissue") == ["B"]
+
+
+@pytest.mark.parametrize("contact", ["diagnoses.days_to_last_follow_up", "unused"])
+def test_the_gdcs_follow_up_records_give_the_last_contact(tmp_path, contact):
+    rows = ["A,Dead,50,20,20", "B,Alive,'--,20,20", "B,Alive,'--,20,70", "C,Alive,'--,'--,90"]
+    header = f"id,demographic.vital_status,demographic.days_to_death,{contact},follow_ups.days_to_follow_up"
+    assert read(tmp_path, "\n".join([header, *rows]))[0] == {
+        "A": (50, True),
+        "B": (70, False),
+        "C": (90, False),
+    }
+
+
+@pytest.mark.parametrize(
+    ("visit", "names"), [("redcap_repeat_instance", ",1,2"), ("visit", "Baseline,m3,m6")]
+)
+def test_a_status_on_the_baseline_form_holds_for_the_visits(tmp_path, visit, names):
+    first, second, third = names.split(",")
+    rows = [
+        row
+        for patient, dead in (("A", 1), ("B", 0))
+        for row in (f"{patient},{second},,10,2", f"{patient},{first},{dead},,0", f"{patient},{third},,30,3")
+    ]
+    outcomes, values, _ = read(tmp_path, "\n".join([f"id,{visit},dead,fu_days,ecog", *rows]))
+    assert outcomes == {"A": (30, True), "B": (30, False)}
+    assert values["A"]["ecog"] == values["B"]["ecog"] == "0"
+
+
+def test_a_final_status_copied_to_every_visit_is_no_event_at_the_first(tmp_path):
+    rows = "A,0,1\nA,20,1\nB,0,0\nB,30,0\n"
+    for name in ("status", "dead"):
+        assert read(tmp_path, f"id,days,{name}\n{rows}")[0] == {"A": (20, True), "B": (30, False)}
+    with pytest.raises(InputError, match="`relapse` is the same at every visit"):
+        read(tmp_path, f"id,days,relapse\n{rows}")
+
+
+@pytest.mark.parametrize(("column", "first", "second"), [("etype", 1, 2), ("kind", "OS", "PFS")])
+def test_a_row_for_each_endpoint_does_not_pass_for_visits(tmp_path, column, first, second):
+    with pytest.raises(InputError, match=f"row for each endpoint .`{column}`"):
+        read(tmp_path, f"id,{column},time,status\nA,{first},20,1\nA,{second},10,1\nB,{first},5,0\n")
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "second"),
+    [
+        ("specimen", "Tumour with adjacent normal", "resection"),
+        ("tissue", "N", "Y"),
+        ("sample_class", "control", "treated"),
+        ("slide_status", "normal", "faded"),
+        ("label", "normal_tissue", "tumor_tissue"),
+    ],
+)
+def test_what_only_sounds_like_normal_tissue_costs_no_patient(tmp_path, column, first, second):
+    text = f"case_id,slide_id,{column},time,event\nA,a,{first},1,1\nB,b,{second},2,0\n"
+    assert list(read(tmp_path, text)[0]) == ["A", "B"]
+
+
+def test_a_column_of_any_name_tells_a_patients_tumour_from_their_normal_tissue(tmp_path):
+    text = "case_id,sample,Gewebe,time,event\nA,a1,Normal,1,1\nA,a2,Tumor,1,1\nB,b,Tumor,2,0\n"
+    assert left_out(read(tmp_path, text)[2], "by its sample type") == ["a1"]

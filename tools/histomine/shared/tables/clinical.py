@@ -10,10 +10,12 @@ from dataclasses import dataclass
 from histomine.shared.phrases import counted, listing
 from histomine.shared.statistics.column_names import names_an_outcome
 from histomine.shared.tables.account import Account
-from histomine.shared.tables.cells import clean, is_missing, kept_apart, name_key
+from histomine.shared.tables.cells import clean, is_missing, kept_apart, mostly_numbers, name_key, words
 from histomine.shared.tables.clinical_values import values_by_patient
-from histomine.shared.tables.columns import Column, columns_named
+from histomine.shared.tables.columns import Column, Rows, columns_named
+from histomine.shared.tables.dates import holds_dates
 from histomine.shared.tables.endpoints import Endpoint, find_endpoints
+from histomine.shared.tables.follow_up import require_one_endpoint
 from histomine.shared.tables.identifiers import (
     SAMPLE_COLUMNS,
     SLIDE_COLUMNS,
@@ -24,7 +26,7 @@ from histomine.shared.tables.identifiers import (
     unmatched,
 )
 from histomine.shared.tables.options import TableOptions
-from histomine.shared.tables.outcomes import Outcomes, read_outcomes
+from histomine.shared.tables.outcomes import Outcomes, read_outcomes, unchecked_outcomes
 from histomine.shared.tables.sets import PatientSet, marked_sets, one_set_each
 from histomine.shared.tables.specimens import Specimen, row_specimens, why_normal
 from histomine.shared.tables.table import Table
@@ -106,26 +108,32 @@ def _rows_by_patient(matched: ClinicalTable, account: Account) -> dict[str, list
     return {patient: own for patient, own in rows.items() if own}
 
 
-def _require_different_people(
-    matched: ClinicalTable, rows: dict[str, list[int]], outcomes: Outcomes, endpoint: Endpoint
-) -> None:
-    """In a table of slides that names no patients, one person's slides share an outcome and an age."""
+def _tells_people_apart(column: Column) -> bool:
+    """An age or an accession number. A label, a score or a date of entry may follow from the outcome."""
+    name = words(column.name)
+    if names_an_outcome(column.name) or "label" in name:
+        return False
+    if not {"age", "birth", "dob"}.isdisjoint(name):
+        return True
+    cells = set(column.cells)
+    may_be_id = not {"id", "no", "nr", "number"}.isdisjoint(name) or not mostly_numbers(column.cells[:50])
+    return may_be_id and 4 * len(cells) > len(column.cells) and not holds_dates(column.cells)
+
+
+def _require_different_people(matched: ClinicalTable, rows: Rows, outcomes: Outcomes) -> None:
+    """In a table of slides or samples that names no patients, one person's rows share outcome and age."""
     table, ids = matched.table, matched.ids
     if (
-        name_key(ids.name) not in SLIDE_COLUMNS
+        name_key(ids.name) in ("id", "pid")
         or patient_column(table.columns)
-        or rows.keys().isdisjoint(ids.cells)
+        or set(rows).isdisjoint(ids.cells)
     ):
         return
 
     def pairs(values: Iterable[object]) -> int:
         return sum(math.comb(count, 2) for count in Counter(values).values())
 
-    for column in (
-        each
-        for each in table.columns
-        if not names_an_outcome(each.name) and each not in endpoint.columns().values()
-    ):
+    for column in filter(_tells_people_apart, table.columns):
         facts = [(outcome, column.cells[rows[slide][0]]) for slide, outcome in outcomes.by_patient.items()]
         facts = [(outcome, cell) for outcome, cell in facts if not is_missing(cell)]
         by_chance = (
@@ -134,17 +142,15 @@ def _require_different_people(
             / max(math.comb(len(facts), 2), 1)
         )
         if pairs(facts) > 4 + 5 * by_chance:
-            cause = (
-                f"has slides with the same outcome and `{column.name}`, which would count one patient twice"
-            )
+            cause = f"has rows with the same outcome and `{column.name}`, which would count one patient twice"
             raise InputError(table.path, cause, "give the table a column named patient_id")
 
 
 def _comparable(
     table: Table,
     endpoint: Endpoint,
-    rows: dict[str, list[int]],
-    others: dict[str, list[int]],
+    rows: Rows,
+    others: Rows,
     options: TableOptions,
 ) -> dict[str, tuple[float, bool]]:
     """The outcomes of `others`, but for those whom a table of many cancers puts in another study."""
@@ -153,7 +159,7 @@ def _comparable(
             ours = {column.cells[own[0]] for own in rows.values()}
             others = {patient: own for patient, own in others.items() if column.cells[own[0]] in ours}
     with suppress(InputError):  # a fault in rows that the study doesn't use must not stop it
-        return read_outcomes(table, endpoint, others, options, Account(), is_checked=False).known
+        return unchecked_outcomes(table, endpoint, others, options)[0].known
     return {}
 
 
@@ -172,10 +178,12 @@ def read_clinical(
         raise InputError(
             table.path, "has only rows of normal tissue for the patients", "add the rows of their tumours"
         )
+    if endpoints:
+        require_one_endpoint(table, rows)
     outcomes = [read_outcomes(table, endpoint, rows, options, account) for endpoint in endpoints]
     without_images = _comparable(table, endpoints[0], rows, others, options) if endpoints and others else {}
     if outcomes:
-        _require_different_people(matched, rows, outcomes[0], endpoints[0])
+        _require_different_people(matched, rows, outcomes[0])
         rows = {
             patient: own
             for patient, own in rows.items()

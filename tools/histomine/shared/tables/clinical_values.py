@@ -18,8 +18,7 @@ from histomine.shared.tables.cells import (
     number_text,
     readings,
 )
-from histomine.shared.tables.columns import Column
-from histomine.shared.tables.contradictions import Rows
+from histomine.shared.tables.columns import Column, Rows
 from histomine.shared.tables.dates import day_numbers, holds_dates
 from histomine.shared.tables.events import yes_or_no
 from histomine.shared.tables.identifiers import ID_COLUMNS
@@ -33,9 +32,12 @@ from histomine_schemas.errors import InputError
 _CODE = re.compile(r"0\d+|\d{16,}")  # digits that a number would not keep
 _IS_PRIMARY = re.compile(r"isprimary(disease|diagnosis|tumou?r)?$|^primary(disease|tumou?r)$")
 _WHEN = re.compile(
-    r"(ageat|daysto|(year|date)of)diagnosis$|^(diagnosis|visit)(date|number|no)$|^(visit|dateofvisit|sequencenumber)$"
+    r"(ageat|daysto|(year|date)of)diagnosis$|daystofollowup$|^(diagnosis|visit|followup|fu)(date|number|no)$"
+    r"|^(visit|dateofvisit|sequencenumber|redcaprepeatinstance)$"
 )
-_A_ROW_EACH = re.compile(r"treatment|therap|drug|sample|slide|file|path$|id$|barcode")
+_NAMES_THE_VISIT = re.compile(r"redcapeventname|a?visit(name|type)?|timepoint")
+_BASELINE = re.compile(r"baseline|screening|enrol", re.IGNORECASE)
+_A_ROW_EACH = re.compile(r"treatment|therap|drug|sample|slide|file|path$|id$|barcode|visit|redcap")
 
 
 def _level(text: str) -> str:
@@ -49,13 +51,13 @@ def _normalised(table: Table, column: Column, rows: list[int], account: Account)
     texts = {cell: "" if is_missing(cell) else clean(cell) for cell in first_row}
     if mostly_numbers(first_row):
         mark = table.mark(column.cells)
-        numbers = {
-            cell: table.number(column, row, mark)
-            for cell, row in first_row.items()
-            if readings(cell) and not _CODE.fullmatch(cell)
-        }
+        numbers = {cell: table.number(column, row, mark) for cell, row in first_row.items() if readings(cell)}
         is_label = re.search(r"id$|site|cent(er|re)|hospital|batch|code|fold", name_key(column.name))
-        codes = set() if is_label or name_key(column.name) in ID_COLUMNS else missing_codes(numbers.values())
+        codes = (
+            set()
+            if is_label or name_key(column.name) in ID_COLUMNS
+            else missing_codes(numbers.get(column.cells[row], math.nan) for row in rows)
+        )
         if codes and not names_an_outcome(column.name):
             account.choose(
                 f"In `{column.name}`, {listing(map(number_text, sorted(codes)))} was taken as missing."
@@ -63,6 +65,7 @@ def _normalised(table: Table, column: Column, rows: list[int], account: Account)
         texts |= {
             cell: number_text(value) if math.isfinite(value) and value not in codes else ""
             for cell, value in numbers.items()
+            if not _CODE.fullmatch(cell)
         }
     else:
         # Here they are levels: treatment "none", receptor "-" beside "+".
@@ -107,10 +110,15 @@ def _in_order(table: Table, rows: Rows, times: Mapping[int, float]) -> dict[str,
     clocks = [
         _moments(table, column, used) for column in table.columns if _WHEN.search(name_key(column.name))
     ]
+    labels = [column for column in table.columns if _NAMES_THE_VISIT.fullmatch(name_key(column.name))]
+    repeats = table.find("redcap_repeat_instance")
 
     def when(row: int) -> list[float]:
+        """A baseline row may have no time. In REDCap it is the one that is no repeat."""
+        is_later = not any(_BASELINE.search(column.cells[row]) for column in labels)
+        is_repeat = bool(repeats and not is_missing(repeats.cells[row]))
         moments = [clock.get(row, math.nan) for clock in (*clocks, times)]
-        return [math.inf if math.isnan(moment) else moment for moment in moments]
+        return [is_later, is_repeat, *(math.inf if math.isnan(moment) else moment for moment in moments)]
 
     return {
         patient: [list(tied) for _, tied in groupby(sorted(own, key=when), when)]

@@ -1,9 +1,12 @@
 """Columns of text, found by name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from histomine.shared.tables.cells import name_key
+
+Rows = Mapping[str, list[int]]
+"""The positions of each patient's rows."""
 
 
 @dataclass(frozen=True, eq=False)

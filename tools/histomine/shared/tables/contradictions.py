@@ -5,27 +5,29 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping
 
 from histomine.shared.tables.cells import fold, is_missing, name_key, readings, words
-from histomine.shared.tables.columns import Column
-from histomine.shared.tables.dates import is_date
-from histomine.shared.tables.endpoints import Endpoint
-from histomine.shared.tables.events import event_cells, says_dead, yes_or_no
+from histomine.shared.tables.columns import Column, Rows
+from histomine.shared.tables.dates import holds_dates, is_date, is_unset
+from histomine.shared.tables.endpoints import Endpoint, endpoint_stem
+from histomine.shared.tables.events import asks_the_opposite, event_cells, few, says_dead, yes_or_no
 from histomine.shared.tables.selection import outcome_difference
 from histomine.shared.tables.table import Table
 from histomine_schemas.errors import InputError
 
 Known = Mapping[str, tuple[float, bool]]
-Rows = Mapping[str, list[int]]
 _WHEN_DEAD = re.compile(
-    r"(date|days?|months?|years?|time|age)(of|to|at)death|death(date|days|year)|^dod$|date(died|deceased)"
+    r"(date|days?|months?|years?|time|age)(of|to|at)death|death(date|day|year)|^dod$|date(died|deceased)"
 )
 _OR_CONTACT = re.compile(r"last|follow|censor|contact|fu$")
-_NO_CAUSE = re.compile(r"not? |no$|censor|lost|surviv")
+_NO_CAUSE = re.compile(r"not? |no$|nil$|censor|lost|surviv")
 _NOT_THE_PATIENT = {"mother", "father", "relative", "family", "donor", "spouse"}
-_PLACEHOLDER = re.compile(r"^9{3,}$|(9999|1900|1899|0000)[-/.]\d|\d[-/.](9999|1900|1899)")
+_DIED_OF_IT = re.compile(
+    r"(cancer|disease|tumou?r)(specific|related)?death|(death|dead|died)(from|of)(cancer|disease)"
+    r"|^[dc]ss(event|status)?$"
+)
 
 
 def _dates_a_death(cell: str) -> bool:
-    if _PLACEHOLDER.search(cell):
+    if is_unset(cell):
         return False
     return min(numbers.values()) > 0 if (numbers := readings(cell)) else is_date(cell)
 
@@ -48,12 +50,24 @@ def _reader(name: str) -> Callable[[str], bool | None]:
         return _names_a_cause
     if re.fullmatch("(is)?(alive|living)", key):
         return lambda cell: None if (flag := yes_or_no(cell)) is None else not flag
-    if re.fullmatch("(is)?(dead|died|death|deceased)|vital(status)?", key):
-        return _flags_a_death
-    return says_dead
+    is_flag = re.fullmatch("(is)?(dead|died|death|deceased|vital)(status|event)?", key) or _DIED_OF_IT.search(
+        key
+    )
+    return _flags_a_death if is_flag and not asks_the_opposite(name) else says_dead
 
 
-def _witnesses(table: Table, endpoint: Endpoint, rows: Rows) -> Iterator[tuple[Column, dict[str, bool]]]:
+def _tells_life(name: str) -> bool:
+    """Whether "alive" there rules out a death. At discharge or at five years, it doesn't."""
+    if _reader(name) in (_dates_a_death, _names_a_cause) or re.search(r"\d", name):
+        return False
+    return endpoint_stem(name) in ("", "death", "os") or bool(
+        re.search("vital|^outcome$|last", name_key(name))
+    )
+
+
+def _witnesses(
+    table: Table, endpoint: Endpoint, known: Known, rows: Rows
+) -> Iterator[tuple[Column, dict[str, bool]]]:
     """The columns that tell who died, with what each says of each patient."""
     for column in table.columns:
         read = _reader(column.name)
@@ -67,7 +81,12 @@ def _witnesses(table: Table, endpoint: Endpoint, rows: Rows) -> Iterator[tuple[C
                 patient: {said[column.cells[row]] for row in own} - {None} for patient, own in rows.items()
             }
             dead = {patient: True in own for patient, own in told.items() if own}
-            if not all(dead.values()):
+            # A `time_to_death` that nearly everyone has is the time to death or to censoring.
+            filled = (
+                [dead.get(each, False) for each in known if known[each][1] == side] for side in (True, False)
+            )
+            is_for_all = read is _dates_a_death and all(sum(side) > 0.9 * len(side) for side in filled)
+            if not (all(dead.values()) or is_for_all):
                 yield column, dead
 
 
@@ -85,14 +104,58 @@ def _is_inverted(endpoint: Endpoint, known: Known, dead: Mapping[str, bool]) -> 
     )
 
 
-def _inversion(table: Table, endpoint: Endpoint, column: Column, known: Known, rows: Rows) -> InputError:
-    marks, rest = event_cells(endpoint.event, known, rows)
-    cause = f"`{endpoint.event.name}` is {marks} mostly for patients who are alive by `{column.name}`"
+def _denied(
+    endpoint: Endpoint, column: Column, dead: Mapping[str, bool], known: Known, rows: Rows
+) -> list[str]:
+    """Those with a death whom `column` calls alive, and the censored whom it calls dead."""
+    # Follow-up may be cut at a horizon, after which the censored go on to die.
+    horizon = max((time for time, _ in known.values() if time >= 0), default=0)
+    is_cut = sum(time == horizon for time, _ in known.values()) > 1
+    tells_life = endpoint.is_death and _tells_life(column.name)
+
+    def is_denied(patient: str, time: float, event: bool) -> bool:
+        if event:
+            return tells_life and not dead[patient]
+        # A status such as `Died of other causes`, stated as censored, denies no death.
+        admitted = any(says_dead(endpoint.event.cells[row]) for row in rows[patient])
+        return endpoint.is_any_death and dead[patient] and not (admitted or (is_cut and time == horizon))
+
+    return [patient for patient in known if patient in dead and is_denied(patient, *known[patient])]
+
+
+def require_times_of_death(table: Table, endpoint: Endpoint, known: Known, rows: Rows) -> None:
+    """The last contact is no time of death where the table has one of its own."""
+    time, key = endpoint.time, name_key(endpoint.time.name)
+    if (
+        endpoint.censor_time
+        or not endpoint.is_death
+        or not re.search("last|contact|lfu", key)
+        or "death" in key
+    ):
+        return
+    died = [rows[patient] for patient, (_, event) in known.items() if event]
+    for column in table.columns:
+        is_alike = (
+            holds_dates(column.cells) if endpoint.start else "day" in key and "day" in name_key(column.name)
+        )
+        if is_alike and _reader(column.name) is _dates_a_death:
+            differing = sum(
+                bool(
+                    {column.cells[row] for row in own if _dates_a_death(column.cells[row])}
+                    - {time.cells[row] for row in own}
+                )
+                for own in died
+            )
+            if differing > few(len(died)):
+                cause = f"`{time.name}` is not `{column.name}` for {differing} of the patients who died"
+                remedy = f"give --time {shlex.quote(column.name)} --censor-time {shlex.quote(time.name)}"
+                raise InputError(table.path, cause, remedy)
+
+
+def _stating(endpoint: Endpoint, value: str) -> str:
     if endpoint.is_named:
-        right, same = (f"--endpoints {shlex.quote(f'{endpoint.name}={value}')}" for value in (rest, marks))
-    else:
-        right, same = (f"--event-value {shlex.quote(value)}" for value in (rest, marks))
-    return InputError(table.path, cause, f"give {right} if that marks the event, or else {same}")
+        return f"--endpoints {shlex.quote(f'{endpoint.name}={value}')}"
+    return f"--event-value {shlex.quote(value)}"
 
 
 def contradicted(
@@ -101,45 +164,29 @@ def contradicted(
     """Patients whose status another column denies, by reason, and cautions. An inverted flag is refused."""
     denied: dict[str, list[str]] = {}
     cautions = []
-    # Follow-up may be cut at a horizon, after which the censored go on to die.
-    horizon = max((time for time, _ in known.values() if time >= 0), default=0)
-    is_cut = sum(time == horizon for time, _ in known.values()) > 1
-    for column, dead in _witnesses(table, endpoint, rows):
-        names = f"`{endpoint.event.name}` and `{column.name}`"
+    own, (marks, rest) = f"`{endpoint.event.name}`", event_cells(endpoint.event, known, rows)
+    for column, dead in _witnesses(table, endpoint, known, rows):
+        names = f"{own} and `{column.name}`"
         if _is_inverted(endpoint, known, dead):
             if not is_stated:
-                raise _inversion(table, endpoint, column, known, rows)
+                cause = f"{own} is {marks} mostly for patients who are alive by `{column.name}`"
+                right, same = _stating(endpoint, rest), _stating(endpoint, marks)
+                raise InputError(table.path, cause, f"give {right} if that marks the event, or else {same}")
             cautions.append(f"{names} say the opposite for most patients. The event is as the options state.")
-            continue
-        # A status such as `Died of other causes`, stated as censored, denies no death.
-        own = {
-            patient: any(says_dead(endpoint.event.cells[row]) for row in rows[patient]) for patient in known
-        }
-        tells_life = _reader(column.name) not in (_dates_a_death, _names_a_cause)
-        patients = [
-            patient
-            for patient, (time, event) in known.items()
-            if (event and dead.get(patient) is False and tells_life and endpoint.is_death)
-            or (
-                not (event or own[patient])
-                and dead.get(patient)
-                and endpoint.is_any_death
-                and not (is_cut and time == horizon)
-            )
-        ]
-        if len(patients) > max(2, len(known) // 20) and not is_stated:
-            value = shlex.quote(event_cells(endpoint.event, known, rows)[0])
-            keep = (
-                f"--endpoints {shlex.quote(endpoint.name)}={value}"
-                if endpoint.is_named
-                else f"--event-value {value}"
-            )
-            cause = f"{names} disagree on the death of {len(patients)} patients, such as {patients[0]}"
-            raise InputError(
-                table.path, cause, f"correct them, or give {keep} to go by `{endpoint.event.name}`"
-            )
-        if patients:
+        elif patients := _denied(endpoint, column, dead, known, rows):
+            if len(patients) > few(len(known)) and not is_stated:
+                cause = f"{names} disagree on the death of {len(patients)} patients, such as {patients[0]}"
+                remedy = f"correct them, or give {_stating(endpoint, marks)} to go by {own}"
+                raise InputError(table.path, cause, remedy)
             done = "the first was followed, as the options state" if is_stated else "they were left out"
             cautions.append(f"{names} disagree on the death of {len(patients)} of the patients; {done}.")
             denied |= {} if is_stated else {f"{names} disagree": patients}
+        elif endpoint.stem == "" and not is_stated:
+            # A bare `status` may be death from the disease alone, so nobody is left out.
+            events, died = {each for each in known if known[each][1]}, set(filter(dead.get, known))
+            if events and events < died:
+                cautions.append(
+                    f"{own} counts as censored {len(died - events)} of the patients who died by "
+                    f"`{column.name}`. Unless it is corrected, the endpoint is not overall survival."
+                )
     return denied, cautions[:1]

@@ -15,10 +15,13 @@ _TIME_OF_DAY = re.compile(r"[ T]\d\d?:\d\d.*")
 _SERIAL = re.compile(r"[345]\d{4}(?:\.0+)?")  # 1982 to 2064
 _SERIAL_OF_1970 = 25569
 _ISO = "%Y-%m-%d"
+_PLACEHOLDER = re.compile(r"^9{3,}$|(9999|2099|1900|1899|0000)[-/.]\d|\d[-/.](9999|2099|1900|1899)")
 
 
 def _formats(date: str) -> set[str]:
     """What pandas takes the format for. It knows no short years, so they are tried with a century."""
+    if re.fullmatch(r"\d\d[a-zA-Z]{3}\d{4}", date):
+        return {"%d%b%Y"}  # as SAS and Stata write them
     spellings = {date: "%Y"}
     if not re.search(r"\d{4}", date):
         spellings = {re.sub(r"(\d\d)$", r"20\1", date): "%y"}
@@ -36,12 +39,17 @@ def _formats(date: str) -> set[str]:
 
 def holds_dates(cells: Iterable[str]) -> bool:
     """As text, or all as the day numbers that a spreadsheet shows once a date has lost its format."""
-    values = [cell for cell in cells if not is_missing(cell)]
+    values = [cell for cell in cells if not is_unset(cell)]
     return bool(values) and (any(map(is_date, values[:5])) or all(map(_SERIAL.fullmatch, values)))
 
 
 def is_date(cell: str) -> bool:
     return len(cell) < 40 and not readings(cell) and bool(_formats(_TIME_OF_DAY.sub("", clean(cell))))
+
+
+def is_unset(cell: str) -> bool:
+    """Missing, or what a database writes for no date, such as 1900-01-01."""
+    return is_missing(cell) or bool(_PLACEHOLDER.search(cell))
 
 
 def _days(dates: "pd.Series[str]", form: str) -> "pd.Series[float]":
@@ -54,7 +62,7 @@ def _days(dates: "pd.Series[str]", form: str) -> "pd.Series[float]":
 
 def day_numbers(path: Path, cells: Iterable[str], stated: str | None) -> dict[str, float]:
     """The day number of each cell that isn't missing. ISO dates may stand among those of another format."""
-    given = sorted(cell for cell in set(cells) if not is_missing(cell))
+    given = sorted(cell for cell in set(cells) if not is_unset(cell))
     dates = pd.Series([_TIME_OF_DAY.sub("", clean(cell)) for cell in given], given, dtype=str)
     serials = dates[dates.str.fullmatch(_SERIAL.pattern)].astype(float) - _SERIAL_OF_1970
     days = _days(dates, _ISO).fillna(serials).dropna()

@@ -10,8 +10,8 @@ from itertools import chain, product
 from histomine.shared.phrases import listing
 from histomine.shared.tables.cells import is_missing, name_key, readings, words
 from histomine.shared.tables.columns import Column
-from histomine.shared.tables.dates import holds_dates
-from histomine.shared.tables.events import holds_statuses, says_dead
+from histomine.shared.tables.dates import holds_dates, is_unset
+from histomine.shared.tables.events import holds_statuses, says_dead, without_legend
 from histomine.shared.tables.options import TableOptions
 from histomine.shared.tables.table import Table
 from histomine_schemas.cohort import TimeUnit
@@ -29,14 +29,16 @@ _DEATH_WORDS = {"dead", "death", "died", "deceased", "vital", "alive", "survival
 _ROLE_WORDS = _TIME_WORDS | _EVENT_WORDS | _DEATH_WORDS
 _FILLERS = {"to", "in", "of", "or", "up", "is", "last", "observed", "free", "interval", "demographic"}
 # What is left of an endpoint's name without the words above.
-_ABBREVIATIONS = "os dss css dfs dfi pfs pfi rfs rfi efs mfs dmfs drfs ttp ttr bcr"
-_STEMS = {stem: stem for stem in _ABBREVIATIONS.split()}
+_SHORT = "os dss css dfs dfi pfs pfi rfs rfi efs mfs dmfs drfs ttp ttr bcr"
+ABBREVIATIONS = frozenset(_SHORT.split())
+_STEMS = {stem: stem for stem in ABBREVIATIONS}
 _STEMS |= {"overall": "os", "progression": "pfs", "disease": "dfs", "diseasespecific": "dss"}
-_STEMS |= {"recurrence": "rfs", "relapse": "rfs", "metastasis": "mfs"}
+_STEMS |= {"recurrence": "rfs", "relapse": "rfs", "metastasis": "mfs", "progress": "pfs"}
 
 # Matched against `name_key`. GDC and Xena add the name of the record that a column comes from.
 _TO_DEATH = re.compile(r"daystodeath|deathdaysto|(months|years)todeath")
 _TO_CONTACT = re.compile(r"(days|months|years)(to)?last(followup|contact)|last(contact|followup)daysto")
+_TO_VISIT = re.compile(r"daystofollowup$")
 _START_DATE = re.compile(r"diagnos|dx|surgery|operation|resection|biopsy|start|entry|enrol|randomi|baseline")
 _DEATH_DATE = re.compile(r"death|died|deceased|^dod$")
 _END_DATE = re.compile(r"last|follow|end|exit|censor|visit")
@@ -50,6 +52,8 @@ class Endpoint:
     event: Column
     censor_time: Column | None = None
     start: Column | None = None
+    visit_time: Column | None = None
+    """The GDC's follow-up records, which go on where its `days_to_last_follow_up` stops."""
     stated_name: str = ""
     event_value: str = ""
     """From `--endpoints NAME=VALUE`."""
@@ -91,11 +95,11 @@ class Endpoint:
 
 def endpoint_stem(name: str) -> str | None:
     """The endpoint that a name speaks of: "" for a bare `time` or `status`, None for any other column."""
-    parts = set(words(name))
-    rest = "".join(word for word in words(name) if word not in _ROLE_WORDS and word not in _FILLERS)
-    if rest or parts.isdisjoint(_ROLE_WORDS):
+    parts = words(without_legend(name).partition(" recode")[0])  # SEER adds `recode (...)`
+    rest = "".join(word for word in parts if word not in _ROLE_WORDS and word not in _FILLERS)
+    if rest or _ROLE_WORDS.isdisjoint(parts):
         return _STEMS.get(rest)
-    return "" if parts.isdisjoint(_DEATH_WORDS) else "death"
+    return "" if _DEATH_WORDS.isdisjoint(parts) else "death"
 
 
 def _values(column: Column) -> Iterator[str]:
@@ -108,7 +112,9 @@ def _matching(pattern: re.Pattern[str], columns: Iterable[Column]) -> list[Colum
 
 def _is_event(column: Column) -> bool:
     parts = words(column.name)
-    return "status" in parts or (_TIME_WORDS.isdisjoint(parts) and holds_statuses(column))
+    return "status" in parts or (
+        _TIME_WORDS.isdisjoint(parts) and holds_statuses(column) and not holds_dates(column.cells)
+    )
 
 
 def _is_time(column: Column) -> bool:
@@ -131,7 +137,8 @@ def _named(table: Table, fits: Callable[[Column], bool]) -> dict[Column, str]:
 def _timed_candidates(table: Table) -> list[Endpoint]:
     """Columns that name one endpoint are a pair. Those left over pair with whatever could be meant."""
     events = _named(table, _is_event)
-    split = list(product(_matching(_TO_DEATH, table.columns), _matching(_TO_CONTACT, table.columns)))
+    contacts = _matching(_TO_CONTACT, table.columns) or _matching(_TO_VISIT, table.columns)
+    split = list(product(_matching(_TO_DEATH, table.columns), contacts))
     times: dict[tuple[Column, Column | None], str] = dict.fromkeys(split, "death")
     times |= {
         (time, None): stem for time, stem in _named(table, _is_time).items() if time not in chain(*split)
@@ -142,7 +149,11 @@ def _timed_candidates(table: Table) -> list[Endpoint]:
         stems = {times[time], events[event]}
         if paired.isdisjoint((time, event)) and ("" in stems or stems == {"os", "death"}):
             pairs.append((time, event))
-    return [Endpoint(time, event, censor_time) for (time, censor_time), event in pairs]
+    visits = [each for each in _matching(_TO_VISIT, table.columns) if each not in contacts]
+    return [
+        Endpoint(time, event, contact, visit_time=visits[0] if contact and visits else None)
+        for (time, contact), event in pairs
+    ]
 
 
 def _dated_candidates(table: Table) -> Iterator[Endpoint]:
@@ -180,6 +191,8 @@ def _refusal(table: Table, candidates: list[Endpoint]) -> InputError:
         )
     names = listing((column.name for column in table.columns if column.name), 60)
     remedy = f"give both --time and --event, or --no-outcome; the columns are {names}"
+    for death in _matching(_DEATH_DATE, (each for each in table.columns if holds_dates(each.cells)))[:1]:
+        remedy += f". With no status column, give `{death.name}` as both, with --start and --censor-time"
     return InputError(table.path, "has no pair of columns named like a survival time and its event", remedy)
 
 
@@ -189,6 +202,9 @@ def _stated_endpoint(table: Table, options: TableOptions) -> Endpoint:
         table.require(name) if name else None
         for name in (options.time, options.event, options.censor_time, options.start)
     )
+    if time and event is time:
+        marks = ("alive", "dead") if _matching(_DEATH_DATE, [time]) else ("censored", "event")
+        event = Column(time.name, [marks[not is_unset(cell)] for cell in time.cells])
     if time and event and (censor_time or start):
         return Endpoint(time, event, censor_time, start)
     stated = [column for column in (time, event, censor_time, start) if column]

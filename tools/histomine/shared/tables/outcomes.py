@@ -1,16 +1,18 @@
-"""An endpoint's time and event for each patient, from one row or from a row per visit."""
+"""An endpoint's outcomes, with the patients who have none and why."""
 
 import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from histomine.shared.phrases import listing
 from histomine.shared.tables.account import Account
 from histomine.shared.tables.cells import clean, is_missing, number_text
-from histomine.shared.tables.contradictions import Rows, contradicted
-from histomine.shared.tables.dates import day_numbers, holds_dates
+from histomine.shared.tables.columns import Rows
+from histomine.shared.tables.contradictions import contradicted, require_times_of_death
 from histomine.shared.tables.endpoints import Endpoint, time_unit
 from histomine.shared.tables.events import event_cells, holds_values, read_events
+from histomine.shared.tables.follow_up import Visits, ends_follow_up, follow_up, timed_rows
 from histomine.shared.tables.missing_codes import missing_codes
 from histomine.shared.tables.options import TableOptions
 from histomine.shared.tables.table import Table
@@ -24,61 +26,20 @@ _CENTURY = {"days": 36525, "months": 1200, "years": 100, None: math.inf}
 class Outcomes:
     name: str
     unit: TimeUnit | None
-    by_patient: dict[str, tuple[float, bool]]
-    """Time and event, for the patients who have this endpoint."""
     known: dict[str, tuple[float, bool]]
-    """Also of those left out, for comparing them. The time is NaN where only the status is usable."""
+    """Time and event, also of those left out. The time is NaN where only the status is usable."""
     left_out: dict[str, list[str]]
     """By reason."""
     time_by_row: dict[int, float]
 
-
-def _spans(
-    table: Table, endpoint: Endpoint, events: dict[int, bool], rows: Rows, form: str | None
-) -> dict[int, float]:
-    """Days from the patient's first start, which a row of a later visit may lack."""
-    starts, ends = (
-        (endpoint.start or endpoint.time).cells,
-        {row: endpoint.end(event).cells[row] for row, event in events.items()},
-    )
-    days = day_numbers(
-        table.path, [*ends.values(), *(starts[row] for own in rows.values() for row in own)], form
-    )
-    spans: dict[int, float] = {}
-    for own in rows.values():
-        start = min((days[starts[row]] for row in own if starts[row] in days), default=math.nan)
-        spans |= {row: float(days.get(ends[row], math.nan) - start) for row in own if row in ends}
-    return spans
+    @cached_property
+    def by_patient(self) -> dict[str, tuple[float, bool]]:
+        """For the patients who have this endpoint."""
+        lacking = {patient for patients in self.left_out.values() for patient in patients}
+        return {patient: outcome for patient, outcome in self.known.items() if patient not in lacking}
 
 
-def _times(table: Table, endpoint: Endpoint, events: dict[int, bool]) -> dict[int, float]:
-    times: dict[int, float] = {}
-    for happened in (True, False):
-        rows, column = [row for row, event in events.items() if event == happened], endpoint.end(happened)
-        if holds_dates(column.cells):
-            raise InputError(
-                table.path, f"column `{column.name}` holds dates", "name the start dates with --start"
-            )
-        times.update(zip(rows, table.numbers(column, rows), strict=True))
-    return times
-
-
-def _follow_up(visits: list[tuple[float, bool]], is_death: bool) -> tuple[float, bool, str | None]:
-    """The event, else the last contact, and what makes it unusable. Nobody is seen after death."""
-    happened = any(event for _, event in visits)
-    own = [time for time, event in visits if event == happened and math.isfinite(time)]
-    usable = [time for time in own if time >= 0]
-    if not usable:
-        return math.nan, happened, "negative follow-up time" if own else "no follow-up time"
-    time = min(usable) if happened and not is_death else max(usable)
-    if is_death and any(later > time for later, event in visits if not event):
-        return time, happened, "clinical rows that disagree on the outcome"
-    return time, happened, None
-
-
-def _require_usable(
-    table: Table, endpoint: Endpoint, outcomes: Outcomes, visits: dict[str, list[tuple[float, bool]]]
-) -> None:
+def _require_usable(table: Table, endpoint: Endpoint, outcomes: Outcomes, visits: dict[str, Visits]) -> None:
     for happened, kind in ((False, "censored patients"), (True, "patients with the event")):
         # A column such as `days_to_death`, used alone, would leave a cohort in which everyone died.
         timed = [
@@ -114,62 +75,61 @@ def _coding(endpoint: Endpoint, options: TableOptions) -> TableOptions:
     return options
 
 
-def _unknown(cell: str) -> str:
-    return "unknown status" + ("" if is_missing(cell) else f" `{clean(cell)}`")
+def _described(endpoint: Endpoint, outcomes: Outcomes, rows: Rows) -> str:
+    subject = f"The endpoint {endpoint.name}" if endpoint.is_named else "The outcome"
+    visits = f" or a later `{endpoint.visit_time.name}`" if endpoint.visit_time else ""
+    unit = outcomes.unit or "a unit that is not stated (--time-unit)"
+    value = event_cells(endpoint.event, outcomes.known, rows)[0]
+    marks = f"; {value} marks the event" if value else ""
+    return f"{subject} is {endpoint.flags()}{visits}, with times in {unit}{marks}."
+
+
+def unchecked_outcomes(
+    table: Table, endpoint: Endpoint, rows: Rows, options: TableOptions
+) -> tuple[Outcomes, dict[str, Visits]]:
+    """As the endpoint's own columns have them, with the rows that they come from."""
+    unit = time_unit(table, endpoint, options.time_unit)
+    statuses = read_events(table.path, endpoint.event, _coding(endpoint, options))
+    timed = timed_rows(table, endpoint, statuses, rows, options.date_format)
+    visits = {
+        patient: seen
+        for patient, own in rows.items()
+        if (seen := [timed[row] for row in own if row in timed])
+    }
+    once_each = [time for seen in visits.values() for time in {time for time, _ in seen}]
+    codes = set() if endpoint.start else missing_codes(once_each, 0.7 * _CENTURY[unit], is_time=True)
+    is_final, known, left_out = ends_follow_up(table, endpoint, visits), {}, defaultdict(list)
+    for patient, own in rows.items():
+        if patient not in visits:
+            cell = endpoint.event.cells[own[0]]
+            left_out["unknown status" + ("" if is_missing(cell) else f" `{clean(cell)}`")].append(patient)
+            continue
+        seen = [(math.nan if time in codes else time, event) for time, event in visits[patient]]
+        time, event, fault = follow_up(seen, is_final)
+        known[patient] = time, event
+        if fault and (coded := codes.intersection(time for time, _ in visits[patient])):
+            fault = f"a follow-up time of {number_text(min(coded))}, taken as a code for missing"
+        if fault:
+            left_out[fault].append(patient)
+    time_by_row = {row: time for row, (time, _) in timed.items()}
+    return Outcomes(endpoint.name, unit, known, dict(sorted(left_out.items())), time_by_row), visits
 
 
 def read_outcomes(
-    table: Table,
-    endpoint: Endpoint,
-    rows: Rows,
-    options: TableOptions,
-    account: Account,
-    *,
-    is_checked: bool = True,
+    table: Table, endpoint: Endpoint, rows: Rows, options: TableOptions, account: Account
 ) -> Outcomes:
-    """The outcomes of the patients in `rows`."""
-    unit, options = time_unit(table, endpoint, options.time_unit), _coding(endpoint, options)
-    used = [row for own in rows.values() for row in own]
-    read = zip(used, read_events(table.path, endpoint.event, used, options), strict=True)
-    events = {row: event for row, event in read if event is not None}
-    times = (
-        _spans(table, endpoint, events, rows, options.date_format)
-        if endpoint.start
-        else _times(table, endpoint, events)
-    )
-    once_each = [time for own in rows.values() for time in {times[row] for row in own if row in times}]
-    codes = set() if endpoint.start else missing_codes(once_each, 0.7 * _CENTURY[unit], is_time=True)
-    visits, known, faults = {}, {}, {}
-    for patient, own in rows.items():
-        if not (seen := [(times[row], events[row]) for row in own if row in events]):
-            faults[patient] = _unknown(endpoint.event.cells[own[0]])
-            continue
-        visits[patient] = seen
-        time, event, fault = _follow_up(
-            [(math.nan if at in codes else at, e) for at, e in seen], endpoint.is_death
-        )
-        known[patient] = time, event
-        if fault and (coded := [at for at, _ in seen if at in codes]):
-            fault = f"a follow-up time of {number_text(coded[0])}, taken as a code for missing"
-        faults |= {patient: fault} if fault else {}
+    """The outcomes of the patients in `rows`, without those that the other columns deny."""
+    outcomes, visits = unchecked_outcomes(table, endpoint, rows, options)
     is_stated = bool(endpoint.event_value) or (
         bool(options.event_value or options.censored_value) and len(options.endpoints) < 2
     )
-    denied, cautions = (
-        contradicted(table, endpoint, known, rows, is_stated=is_stated) if is_checked else ({}, [])
-    )
-    faults = {patient: reason for reason, own in reversed(denied.items()) for patient in own} | faults
-    left_out = defaultdict(list)
-    for patient in sorted(faults, key=faults.__getitem__):
-        left_out[faults[patient]].append(patient)
-    usable = {patient: outcome for patient, outcome in known.items() if patient not in faults}
-    outcomes = Outcomes(endpoint.name, unit, usable, known, dict(left_out), times)
-    if is_checked:
-        _require_usable(table, endpoint, outcomes, visits)
-    stated = f"in {unit}" if unit else "in a unit that is not stated (--time-unit)"
-    subject = f"The endpoint {endpoint.name}" if endpoint.is_named else "The outcome"
-    marks = f"; {event_cells(endpoint.event, known, rows)[0]} marks the event" if any(events.values()) else ""
-    account.choose(f"{subject} is {endpoint.flags()}, with times {stated}{marks}.")
+    denied, cautions = contradicted(table, endpoint, outcomes.known, rows, is_stated=is_stated)
+    for reason, patients in denied.items():
+        if usable := [patient for patient in patients if patient in outcomes.by_patient]:
+            outcomes = replace(outcomes, left_out=outcomes.left_out | {reason: usable})
+    require_times_of_death(table, endpoint, outcomes.known, rows)
+    _require_usable(table, endpoint, outcomes, visits)
+    account.choose(_described(endpoint, outcomes, rows))
     if repeated := sum(len({(str(time), event) for time, event in own}) > 1 for own in visits.values()):
         account.choose(
             f"For {repeated} of the patients, {endpoint.name} is from several rows: "

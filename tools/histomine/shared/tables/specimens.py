@@ -7,11 +7,18 @@ from typing import NamedTuple
 
 from histomine.shared.tables.cells import name_key, words
 from histomine.shared.tables.columns import Column, columns_named
-from histomine.shared.tables.identifiers import NORMAL_TISSUE, SAMPLE_COLUMNS, SLIDE_COLUMNS, sample_type
+from histomine.shared.tables.identifiers import (
+    NORMAL_TISSUE,
+    SAMPLE_COLUMNS,
+    SLIDE_COLUMNS,
+    patient_column,
+    sample_type,
+)
 
 PRIMARY, RECURRENCE, METASTASIS, NORMAL = 1, 2, 6, 11  # TCGA's sample codes serve for all cohorts
 NORMAL_BY_TYPE = "normal tissue or a control, by its sample type"
 
+_WITH_TUMOUR = re.compile(r"(primary )?(tumou?r|cancer|carcinoma) (\w+ )?(with|and|plus|including) ")
 # The first that fits decides: "tumour-adjacent normal" is normal.
 _CODES = {
     NORMAL: r"normal(?! like)|healthy|control|adjacent|peritumou?ral"
@@ -24,8 +31,9 @@ _CODES = {
 _FROZEN = re.compile(r"\b(frozen|cryo\w*|oct|tissue slide)\b")
 _FROZEN_BARCODE = re.compile(r"TCGA([-._]\w+){3}[-._]\d\d[-._][TBM]S\w\b", re.IGNORECASE)
 _TYPE_COLUMN = re.compile(
-    r"(samples?)?((sample|specimen|tissue|slide|section)(type|class|kind|status)|tumou?r(descriptor|normal)"
-    r"|tissue|specimen|shortlettercode|preservation(method)?|preparation|fixation|experimentalstrategy)(ch1|samples)?"
+    r"(samples?)?((sample|specimen|tissue|slide|section)(type|class|kind)|(sample|tissue)status"
+    r"|tumou?r(descriptor|normal)|tissue|specimen|shortlettercode"
+    r"|preservation(method)?|preparation|fixation|experimentalstrategy)(ch1|samples)?"
 )
 _PAIRED_SUFFIX = re.compile(r"(?:\d|[-_. ])([NT])\d?$")
 
@@ -44,12 +52,29 @@ class Specimen(NamedTuple):
 @lru_cache(maxsize=1024)
 def sample_code(text: str) -> int:
     """TCGA's code for a description such as `Solid Tissue Normal`. 0 when it names no kind."""
-    spaced = " ".join(words(text))
+    if _WITH_TUMOUR.match(spaced := " ".join(words(text))):
+        return 0
     return next((code for code, pattern in _CODES.items() if re.search(rf"\b({pattern})\b", spaced)), 0)
 
 
 def type_columns(columns: Iterable[Column]) -> list[Column]:
-    return [column for column in columns if _TYPE_COLUMN.fullmatch(name_key(column.name))]
+    """By name, but for `Y`/`N` and the arms of a trial. Or, in a table of samples, by tumour and normal."""
+    columns = list(columns)
+    persons = patient_column(columns) if columns_named(columns, SAMPLE_COLUMNS + SLIDE_COLUMNS) else None
+
+    def tells_tissue(column: Column) -> bool:
+        if _TYPE_COLUMN.fullmatch(name_key(column.name)):
+            return {"y", "yes", "treated", "treatment"}.isdisjoint(map(name_key, set(column.cells)))
+        if not persons or len(kinds := set(column.cells)) > 6:
+            return False
+        # Only if one patient has both, or it would be a label that somebody wants predicted.
+        tumours = {cell for cell in kinds if re.fullmatch("(primary)?tumou?r(tissue)?", name_key(cell))}
+        normals = {cell for cell in kinds if sample_code(cell) == NORMAL}
+        pairs = list(zip(persons.cells, column.cells, strict=True))
+        with_tumour = {person for person, cell in pairs if cell in tumours}
+        return any(person in with_tumour for person, cell in pairs if cell in normals)
+
+    return list(filter(tells_tissue, columns))
 
 
 def specimen_of(identifiers: Iterable[str], descriptions: Iterable[str] = ()) -> Specimen:

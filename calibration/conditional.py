@@ -185,7 +185,7 @@ def main():
     broken = [
         *_outside(simulated, LEVELS + FDRS, 0, 0.08),
         *_outside(simulated, ["At 0.001"], 0, 0.003),
-        *_outside(simulated, ["Coverage"], 0.92, 1),
+        *_outside(simulated, ["Coverage"], 0.93, 1),
         *_outside(means, LEVELS, 0.03, 0.06),
         *_outside(means, FDRS, 0, 0.05),
         *_outside(real, ("Given all", "Given the main axes", "Alone"), 0.03, 0.07),

@@ -21,7 +21,7 @@ class MixedModel:
         self.room = np.maximum(spectrum.room - np.vecdot(self.chosen.T, self.chosen.T), NEGLIGIBLE)
 
         def mixtures(rows: slice) -> Floats:
-            return spectrum.in_block[:, rows] @ without(spectrum.rotated[rows], self.chosen) ** 2
+            return np.asarray(spectrum.in_block[:, rows] @ without(spectrum.rotated[rows], self.chosen) ** 2)
 
         self.d_by_block = np.sum(in_pieces(mixtures, len(spectrum.rotated), 1024), axis=0) / self.room
         self.d = self.d_by_block.sum(axis=0)

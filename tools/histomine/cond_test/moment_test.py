@@ -22,7 +22,7 @@ def moment_weights(model: MixedModel, tested: Floats, scores: Floats) -> Floats:
 
     def fitted(weighted: Floats) -> Floats:
         """By each variable's weighted regression on d."""
-        return np.linalg.solve(grams, (weighted @ d.T)[..., None])[..., 0] @ d
+        return np.asarray(np.linalg.solve(grams, (weighted @ d.T)[..., None])[..., 0] @ d)
 
     contrast = w * (1 - fitted(w * room))
     noise = or_nan(np.vecdot(x * x, x_precision)) / model.dimensions

@@ -53,7 +53,7 @@ def _tell(header: ConditionalHeader, table: Columns) -> None:
         say(header.sites)
     for exclusion in header.exclusions:
         say(f"Patients left out ({exclusion.reason}): {len(exclusion.ids)}.")
-    if untested := np.count_nonzero(table["status"] != "ok"):
+    if untested := int(np.sum(table["status"] != "ok")):
         say(f"Not tested: {counted(untested, 'variable')}; the status column says why.")
     given = counted(header.conditioning_variables, "image feature" if header.test == "genes" else "gene")
     say(f"{header.patients:,} patients with {header.events:,} events, given {given}.")

@@ -50,8 +50,8 @@ def activations(layers: Layers, planes: Plane) -> list[Plane]:
     flat, end = framed.reshape(len(layers), CHANNELS, -1), (frame + 1 + rows) * width
     for depth, (layer, step) in enumerate(zip(layers[:-1], DILATIONS, strict=True)):
         # One product takes three rows to the sums for the left, middle and right column of each window.
-        by_column = layer[:, :-1].reshape(CHANNELS, CHANNELS, 3, 3).transpose(3, 0, 2, 1)
-        by_column = by_column.reshape(3 * CHANNELS, -1)
+        weights = layer[:, :-1].reshape(CHANNELS, CHANNELS, 3, 3).transpose(3, 0, 2, 1)
+        by_column = weights.reshape(3 * CHANNELS, -1)
         for start in range((frame + 1) * width, end, _STRIP_PX):  # a strip's copy stays in the CPU's cache
             stop = min(start + _STRIP_PX, end)
             lines = [

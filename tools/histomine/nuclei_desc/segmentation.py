@@ -134,7 +134,7 @@ def outline_nuclei(stain: Plane, centers: NDArray[np.float64], mpp: float, least
 def grow_cells(nuclei: Labels, reach_px: float) -> Labels:
     """Each pixel within reach goes to the nearest nucleus."""
     rows, columns = ndimage.distance_transform_edt(nuclei == 0, return_distances=False, return_indices=True)
-    down, across = np.indices(nuclei.shape, np.int32, sparse=True)
+    down, across = np.arange(len(nuclei), dtype=np.int32)[:, None], np.arange(nuclei.shape[1], dtype=np.int32)
     within = (rows - down) ** 2 + (columns - across) ** 2 <= int(reach_px**2)
     return np.asarray(nuclei.take(rows * nuclei.shape[1] + columns) * within)
 

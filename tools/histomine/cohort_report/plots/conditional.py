@@ -23,8 +23,7 @@ def _quantiles(axes: Axes, evidence: Floats, q: Floats) -> None:
         (shown[q[shown] >= LEVEL], GREY, "o", "≥"),
         (shown[q[shown] < LEVEL], VERMILION, "D", "<"),
     ):
-        style = {"markersize": 3.5, "color": colour, "markeredgewidth": 0}
-        axes.plot(expected[rows], evidence[rows], marker, label=f"q {sign} {LEVEL}", **style)
+        axes.plot(expected[rows], evidence[rows], marker, label=f"q {sign} {LEVEL}", ms=3.5, c=colour, mew=0)
     axes.set(title="Given everything", xlabel="Expected −log₁₀ p", ylabel="Observed −log₁₀ p")
     axes.legend(loc="upper left")
 

@@ -124,11 +124,17 @@ def test_a_frozen_model_validates_nothing_on_its_own_patients_and_is_gone_after_
     folder = part("survival", "cohort.h5")
     model = folder / "survival" / "model.json"
     run("survival-model", "apply", model, folder / "cohort.h5", "-o", folder / "survival" / "applied")
-    assert "which validates nothing" in report(folder)
+    (sets := folder / "sets.gmt").write_text("\t".join(["set", "", *(f"G{index}" for index in range(8))]))
+    scores = "--scores", model.parent / "scores.parquet"
+    run("assoc-stats", folder / "cohort.h5", "--gene-sets", sets, *scores, "-o", folder / "assoc")
+    words = report(folder)
+    assert "which validates nothing" in words
+    assert "Out of date" not in words
     run("survival-model", "fit", folder / "cohort.h5", "-o", model.parent, "--top", 2, "--permutations", 100)
     words = report(folder)
     assert "frozen model" not in words.lower()
     assert "not shown: survival/applied, made from another survival/model.json" in words
+    assert "not shown: assoc, made from another survival/scores.parquet" in words
     assert "the mean of the 2 most prognostic features" in words
 
 

@@ -12,6 +12,9 @@ from histomine_schemas.document import read_document
 from histomine_schemas.header import H, Header
 from histomine_schemas.parquet import TableHeader
 
+SCORES_FILE = "survival/scores.parquet"
+"""An input that a tool may do without, and so counts only where a header names it."""
+
 
 @dataclass
 class Sources:
@@ -52,7 +55,8 @@ class Folder:
             return None
         digests = {each.digest for each in header.inputs}
         for name, digest in self.made_from.items():
-            if digests and digest not in digests:
+            is_used = name != SCORES_FILE or any(each.name == Path(name).name for each in header.inputs)
+            if is_used and digests and digest not in digests:
                 self.sources.stale.setdefault(self.name, name)
                 return None
         self.sources.headers.append(header)

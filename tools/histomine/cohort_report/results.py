@@ -6,7 +6,7 @@ from pathlib import Path
 
 from histomine.cohort_report import wording
 from histomine.cohort_report.codebooks import Branch
-from histomine.cohort_report.folders import Folder, Sources
+from histomine.cohort_report.folders import SCORES_FILE, Folder, Sources
 from histomine.cohort_report.ours import read_if_ours
 from histomine_schemas.codebook import CodebookHeader, read_codebook
 from histomine_schemas.codewords import Naming
@@ -40,7 +40,7 @@ class Results:
         endpoint: str | None = None,
     ) -> Folder:
         """A tool's results. They count only when made from this `cohort` and `model`, where those exist."""
-        needed = [each for each in (cohort, model) if each and (self.root / each).is_file()]
+        needed = [each for each in (cohort, model, SCORES_FILE) if each and (self.root / each).is_file()]
         for each in set(needed) - self._digests.keys():
             self._digests[each] = identify(self.root / each).digest
         made_from = {each: self._digests[each] for each in needed}

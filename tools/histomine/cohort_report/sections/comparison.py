@@ -23,6 +23,8 @@ def _models(summary: SurvivalSummary, prefix: str) -> Iterator[Block]:
         caption += f" Clinical: {part_words(summary, ['clinical'])}."
     if summary.covariates and summary.validation.method == "cross-validation":
         caption += " The other models are learned without it, unlike the adjusted scores above."
+    if summary.signature and summary.validation.method == "cross-validation":
+        caption += " Only pairs within a fold count here, so the signature's C-index differs from that above."
     if summary.horizon_years:
         caption += f" The AUC and the Brier score are at {summary.horizon_years:g} years."
     if summary.brier_without_model is not None:

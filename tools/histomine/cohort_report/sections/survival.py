@@ -259,7 +259,7 @@ def sections(results: Results) -> Iterator[Section]:
             folder.document(SUMMARY_FILE, SurvivalSummary),
             folder.table(ScoresHeader.FILE, ScoresHeader),
         )
-        if scores is None:
+        if scores is None or folder.name in results.sources.stale:
             continue
         section = Section(folder.anchor, title)
         if summary and summary.validation.method != "none":

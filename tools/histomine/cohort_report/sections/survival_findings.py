@@ -145,8 +145,6 @@ def findings(summary: SurvivalSummary, leading: str, *, is_main: bool) -> Iterat
         )
     if added := summary.added_value:
         numbers = f"{effect_words(added)}."
-        if added.c_index is not None and added.c_index_without is not None:
-            numbers += f" C-index {added.c_index_without:.2f} without them and {added.c_index:.2f} with."
         yield _finding(
             summary,
             added,

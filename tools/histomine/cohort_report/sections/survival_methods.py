@@ -81,16 +81,15 @@ def _validation(section: Section, summary: SurvivalSummary) -> None:
         SIMON,
     )
     section.describe("Figures from the patients on whom a score was built are labelled apparent.")
+    section.describe(
+        "For a learned score's hazard ratio, the permutations' 95% point replaced 1.96 if it was larger."
+    )
     if summary.image_score.c_index_low is not None:
         section.describe(
-            "Harrell's C counts pairs within a fold"
-            + " and site" * bool(summary.site)
-            + "; its interval, and "
-            "that of a gain, come from the infinitesimal jackknife. For learned scores, standard errors were "
-            "widened by a factor of 1 to √2, estimated from how far the folds disagree."
+            f"Harrell's C counts pairs within a fold{' and site' * bool(summary.site)}. Its interval, and "
+            "that of a gain, come from the infinitesimal jackknife with Student's t, widened for noise in "
+            "training as estimated from how far the folds disagree."
         )
-    else:
-        section.describe("A learned score's interval was widened to agree with the permutations.")
     if summary.image_score.pooled:
         section.describe("The pooled C repeats the analysis without regard to site.")
 

@@ -48,6 +48,7 @@ class Network:
         self._has_class_token = any(
             name.endswith(("cls_token", "class_embedding")) for name, _ in self._module.named_parameters()
         )
+        self._square_root = usage.square_root and not options.layers
         self._pass = threading.local()
         self._layers = self._tap(options.layers or usage.layers)
         self.width = self._checked_width()
@@ -56,6 +57,7 @@ class Network:
             "weights": _digest(files.weights),
             "configuration": _digest(files.settings),
             "layers": [*self._layers],
+            "square_root": self._square_root,
             "model_mpp": self.mpp,
             "window": self.window,
             "mean": [*self._model.mean],
@@ -97,6 +99,8 @@ class Network:
                 if self._layers:
                     raise ValueError("a module in --layers is never called")
             values = torch.cat([*self._pass.kept.values()], dim=1) if self._layers else embedding
+            if self._square_root:
+                values = values.sign() * values.abs().sqrt()
         return np.asarray(values.cpu().numpy(), np.float32)
 
     def _checked_width(self) -> int:

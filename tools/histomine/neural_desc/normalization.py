@@ -13,10 +13,11 @@ from histomine.shared.tissue.stains import optical_density
 METHOD = "nuclei-and-eosin"
 Densities = NDArray[np.float64]
 
-_NUCLEI, _EOSIN = np.array([[0.55, 0.78, 0.47], [0.16, 0.37, 0.21]])
+_NUCLEI, _EOSIN = np.array([[0.62, 0.88, 0.52], [0.18, 0.42, 0.24]])
 _REFERENCE_GLASS = 245
 _NUCLEUS_SHARE, _EOSIN_SHARE = 0.005, 0.25  # of a square of 64 µm; the first is about one nucleus
-_HUE_NOISE = 0.08
+_HUE_NOISE, _HUE_KEPT = 0.12, 0.6
+_LUMA = np.array([0.3, 0.59, 0.11])
 _MAX_GAIN = 4.0
 
 
@@ -41,13 +42,21 @@ def landmarks(sample: NDArray[np.uint8], glass_rgb: NDArray[np.float64]) -> Dens
     return np.array([nuclei, _landmark(density, green * nuclei[0] - red * nuclei[1], _EOSIN_SHARE)])
 
 
+def _onto_reference_stains() -> Densities:
+    """Keeps darkness, and part of the hue from nuclei to eosin. Other hue is mostly scanner and JPEG."""
+    colors = np.column_stack([_NUCLEI + _EOSIN, _NUCLEI / (_NUCLEI @ _LUMA) - _EOSIN / (_EOSIN @ _LUMA)])
+    measures = np.array([_LUMA, colors[:, 1]])
+    return np.asarray(colors * [1, _HUE_KEPT] @ np.linalg.solve(measures @ colors, measures))
+
+
 def fit(sample: NDArray[np.uint8], glass_rgb: NDArray[np.float64]) -> Densities:
     """The 3 x 4 affine map of density: a gain for each channel, then a shear that leaves nuclei alone."""
     nuclei, eosin = landmarks(sample, glass_rgb)
     gains = _NUCLEI / np.maximum(nuclei, _NUCLEI / _MAX_GAIN)
     eosin = eosin * gains
     hue = eosin - _NUCLEI * (eosin @ _NUCLEI) / (_NUCLEI @ _NUCLEI)
-    matrix = (np.eye(3) + np.outer(_EOSIN - eosin, hue) / (hue @ hue + _HUE_NOISE**2)) * gains
+    shear = np.eye(3) + np.outer(_EOSIN - eosin, hue) / (hue @ hue + _HUE_NOISE**2)
+    matrix = _onto_reference_stains() @ shear * gains
     return np.column_stack([matrix, matrix @ np.log10(glass_rgb / 255)])
 
 

@@ -18,10 +18,12 @@ class Usage:
     mpp: float = 0.5
     window: int | None = None
     layers: tuple[str, ...] = ()
+    square_root: bool = False
+    """Of each value, keeping its sign, so that a few strong channels do not decide every distance."""
 
 
 # By timm's name of the architecture, which a folder states too.
-USAGES = {"mobilenetv3_small_100": Usage(1.0, 128, ("blocks.[0-2].*.bn2",))}
+USAGES = {"mobilenetv3_small_100": Usage(1.0, 128, ("blocks.[0-2].*.bn2",), square_root=True)}
 
 
 @Parameter(name="*", group="Descriptor")

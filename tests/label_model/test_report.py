@@ -41,7 +41,7 @@ def test_label_findings_match_the_numbers_and_name_their_adjustment(root):
     ]
     assert f"AUROC {summary(root / 'labels').labels[1].auroc:.2f}" in fitted.findings[0].evidence
     assert "the site decides" in fitted.cautions[0]
-    assert (fitted.facts[0].feature, fitted.facts[0].text) == ("C02_freq", f"For {AWKWARD}")
+    assert (fitted.facts[0].feature, fitted.facts[0].text) == ("C02_freq", f"More of it goes with {AWKWARD}")
     assert "The score runs the wrong way for mutated in the validation cohort." in [
         each.claim for each in applied.findings
     ]

@@ -40,7 +40,7 @@ def _testable_blocks(
     given: Confounders, source: Path, notes: list[str]
 ) -> tuple[Variables, Variables | None]:
     cohort, adjustment = given.cohort, given.adjustment()
-    patients, adjusts = len(cohort.patient_id), len(adjustment.basis) > 1
+    patients, adjusts = len(cohort.patient_id), not adjustment.is_pooled
     if patients <= FEWEST_DIMENSIONS:
         raise InputError(
             source, f"has {patients} patients", f"the tests need at least {FEWEST_DIMENSIONS + 1}"

@@ -79,6 +79,15 @@ class Partners:
     values: Floats
     adjustment: Adjustment
 
+    @cached_property
+    def pooled(self) -> "Partners | None":
+        """With no sites or covariates; None when there are none anyway."""
+        return (
+            None
+            if self.adjustment.is_pooled
+            else Partners(self.values, Adjustment.pooled(self.values.shape[1]))
+        )
+
     def of_values(self, features: Floats) -> Correlation:
         """Pearson's."""
         unit = self.adjustment.unit

@@ -35,14 +35,14 @@ class Pairs(NamedTuple):
     passing: int
     values: Correlation
     ranks: Survey
-    pooled: Correlation
+    pooled: Correlation | None
 
 
 def correlate(features: Floats, genes: Partners, options: Options, min_r: float = np.inf) -> Pairs:
-    count, patients = genes.values.shape
+    count = len(genes.values)
     values = survey(genes.of_values(features), count, min_r)
     ranks = survey(genes.of_ranks(features, options.seed), count)
-    pooled = Partners(genes.values, Adjustment.pooled(patients)).of_values(features)
+    pooled = genes.pooled.of_values(features) if genes.pooled else None
     listed = max(min(values.passing, options.max_pairs), _SEARCHED)
     rows = strongest_pairs({"": (values, listed), "robust_": (ranks, _SEARCHED)}, pooled)
     rows["q"] = confirmed(rows["q"].to_numpy(), rows["robust_q"].to_numpy())
@@ -60,10 +60,6 @@ class GeneTests:
     notes: list[str]
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     tests: dict[str, int] = field(default_factory=dict)
-
-    @property
-    def adjusts(self) -> bool:
-        return len(self.adjustment.basis) > 1
 
     def _add_pairs(self, name: str, pairs: pd.DataFrame, features: Variables, genes: Variables) -> None:
         self.tables[name] = pairs.assign(
@@ -89,13 +85,13 @@ class GeneTests:
         if listed < pairs.passing:
             self.notes.append(f"Of {pairs.passing:,} passing pairs, the strongest {listed:,} are listed.")
         pooled = pairs.passing
-        if self.adjusts:
+        if pairs.pooled:
             least = self._least_r(pairs.pooled.df + 1)
             rough = replace(pairs.pooled, features=pairs.pooled.features.astype(np.float32))
             pooled = sum(in_pieces(lambda at: int(np.sum(np.abs(rough.r(at)) >= least)), len(genes)))
         say(
-            f"{pairs.passing:,} of {len(image) * len(genes):,} feature-gene pairs have "
-            f"|r| >= {options.min_r:g} and p < {options.max_p:g}{f' ({pooled:,} pooled)' * self.adjusts}; "
+            f"{pairs.passing:,} of {len(image) * len(genes):,} feature-gene pairs have |r| >= "
+            f"{options.min_r:g} and p < {options.max_p:g}{f' ({pooled:,} pooled)' * bool(pairs.pooled)}; "
             f"the smallest robust q is {pairs.rows['robust_q'].min():.2g}."
         )
         return assoc.Screen(
@@ -148,7 +144,7 @@ class GeneTests:
         cca, self.tables["cca_loadings"] = canonical(*blocks, self.adjustment, *sizes)
         pooled = (
             canonical(*blocks, Adjustment.pooled(len(self.adjustment.sites)), *sizes)[0]
-            if self.adjusts
+            if not self.adjustment.is_pooled
             else cca
         )
         say(f"CCA of image features and genes: p = {cca.p:.2g} by permutation.")

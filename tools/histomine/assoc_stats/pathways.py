@@ -34,8 +34,9 @@ def against_sets(
     features: Variables, sets: Variables, adjustment: Adjustment, most: int, seed: int
 ) -> pd.DataFrame:
     """One family of tests, strongest first."""
-    ranks = survey(Partners(sets.values, adjustment).of_ranks(features.values, seed), len(sets))
-    pooled = Partners(sets.values, Adjustment.pooled(len(adjustment.sites))).of_ranks(features.values, seed)
+    partners = Partners(sets.values, adjustment)
+    ranks = survey(partners.of_ranks(features.values, seed), len(sets))
+    pooled = partners.pooled.of_ranks(features.values, seed) if partners.pooled else None
     pairs = by_strength(strongest_pairs({"": (ranks, most)}, pooled), "r", most)
     return pairs.assign(feature=features.names[pairs["feature"]], gene_set=sets.names[pairs["gene"]])
 

@@ -77,15 +77,18 @@ def survey(correlation: Correlation, genes: int, min_r: float = np.inf) -> Surve
     return Survey(correlation, np.sum(counts, axis=0), np.concatenate(highest), sum(passing))
 
 
-def strongest_pairs(surveys: Mapping[str, tuple[Survey, int]], pooled: Correlation) -> pd.DataFrame:
+def strongest_pairs(surveys: Mapping[str, tuple[Survey, int]], pooled: Correlation | None) -> pd.DataFrame:
     """At least the given number of the strongest pairs of each survey, with the r, p and q of all surveys.
 
-    The keys are the prefixes of those columns. `feature` and `gene` are row numbers.
+    The keys are the prefixes of those columns. `feature` and `gene` are row numbers. Without `pooled`,
+    its columns repeat those that have no prefix.
     """
     wanted = {prefix: each.wanted_bins(keep) for prefix, (each, keep) in surveys.items()}
     reached = [each.highest >= wanted[prefix].argmax() for prefix, (each, _) in surveys.items()]
     genes = np.flatnonzero(np.any(reached, axis=0))
-    correlations = {prefix: each.correlation for prefix, (each, _) in surveys.items()} | {"pooled_": pooled}
+    correlations = {prefix: each.correlation for prefix, (each, _) in surveys.items()}
+    if pooled:
+        correlations["pooled_"] = pooled
 
     def collect(at: slice) -> pd.DataFrame:
         r = {prefix: each.r(genes[at]) for prefix, each in correlations.items()}
@@ -97,7 +100,7 @@ def strongest_pairs(surveys: Mapping[str, tuple[Survey, int]], pooled: Correlati
     pairs = pd.concat(in_pieces(collect, len(genes)), ignore_index=True)
     for prefix, (each, _) in surveys.items():
         pairs[f"{prefix}q"] = each.q(*(pairs[prefix + name].to_numpy() for name in "rp"))
-    return pairs
+    return pairs if pooled else pairs.assign(pooled_r=pairs["r"], pooled_p=pairs["p"])
 
 
 def by_strength(pairs: pd.DataFrame, column: str, count: int) -> pd.DataFrame:

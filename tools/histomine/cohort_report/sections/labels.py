@@ -184,7 +184,7 @@ def _section(summary: LabelSummary, folder: Folder, words: Callable[[str], str])
         Fact(
             one.feature,
             result.label,
-            f"{'For' if one.correlation > 0 else 'Against'} {each.name}",
+            f"{'More' if one.correlation > 0 else 'Less'} of it goes with {each.name}",
         )
         for result in by_evidence
         if is_fit and is_significant(result.q)

@@ -27,6 +27,11 @@ class Adjustment:
         return span(np.vstack([self.sites == np.unique(self.sites)[:, None], standardise(self.terms)]))
 
     @property
+    def is_pooled(self) -> bool:
+        """Whether it takes out only the mean."""
+        return len(self.basis) == 1
+
+    @property
     def by_site(self) -> "Adjustment":
         """Without the covariates."""
         return Adjustment(self.sites, self.terms[:0])

@@ -74,3 +74,10 @@ def test_a_sample_without_reads_has_no_values():
     reads[4], reads[5, 0] = 0, np.nan
     missing = np.isnan(logged(reads))
     assert (missing[4].all(), missing.sum()) == (True, reads.shape[1] + 1)
+
+
+@pytest.mark.parametrize(("genes", "is_kept"), [(30, True), (300, False)])
+def test_a_small_panel_of_tpm_keeps_the_level_that_its_genes_share(genes, is_kept):
+    random = np.random.default_rng(0)
+    values = np.exp(random.normal(5, 1, (40, 1)) + random.normal(0, 0.3, (40, genes)))
+    assert np.allclose(logged(values, log_expression="yes"), np.log2(values + 1)) == is_kept

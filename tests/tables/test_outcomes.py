@@ -276,7 +276,7 @@ def test_a_legend_that_denies_the_usual_coding_is_refused_until_stated(tmp_path,
 def test_a_column_that_marks_only_events_does_not_cost_the_censored(tmp_path, blank, typed):
     clinical = table(time=TIMES, recurrence=f"1|{blank}|1|{blank}")
     for options in ({}, {"event_value": ("1",)}):
-        with pytest.raises(InputError, match=f"only events.*--censored-value {typed} if"):
+        with pytest.raises(InputError, match=f"only events.*--censored-value={typed} if"):
             outcomes(tmp_path, clinical, **options)
     assert outcomes(tmp_path, clinical, censored_value=(typed,)) == EXPECTED
 
@@ -293,7 +293,7 @@ def test_empty_cells_stated_as_censored_stay_unknown_for_another_endpoint(tmp_pa
 )
 def test_another_spelling_of_the_event_is_not_left_out_as_unknown(tmp_path, statuses, stated):
     with pytest.raises(InputError, match="--censored-value"):
-        outcomes(tmp_path, table(time=f"{TIMES}|50", status=statuses), event_value=stated)
+        outcomes(tmp_path, table(time=f"{TIMES}|50", status=statuses), patients="ABCDE", event_value=stated)
 
 
 def test_patients_who_were_lost_need_no_option_however_many(tmp_path):
@@ -318,3 +318,13 @@ def test_placeholders_are_not_dates(tmp_path):
         surgery="2020-01-01|1900-01-01|2020-01-01", last_seen="2020-01-11|2020-01-11|2099-12-31", dead="1|0|0"
     )
     assert outcomes(tmp_path, clinical) == {"A": (10, True)}
+
+
+def test_a_second_header_is_no_status(tmp_path):
+    clinical = table(time=TIMES, event="1|0|1|0") + 'patient_id,time,event\nID,days,"1=dead, 0=alive"\n'
+    assert outcomes(tmp_path, clinical) == EXPECTED
+
+
+def test_patients_in_columns_are_named_as_the_cause(tmp_path):
+    with pytest.raises(InputError, match="a column for each patient; transpose"):
+        outcomes(tmp_path, "Hybridization REF,A,B\ntime,1,2\nevent,1,0\n")

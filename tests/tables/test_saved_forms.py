@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import tarfile
 import zipfile
 
 import numpy as np
@@ -198,6 +199,8 @@ def test_decimals_that_begin_far_down_are_read(tmp_path):
         (gzip.compress(text().encode())[:-12], "truncated, damaged or locked"),
         (b"PK\x03\x04 cut short", "damaged or locked workbook"),
         (b"PAR1 cut short", "not Parquet"),
+        ('[{"id": "A"}]', "is a JSON file"),
+        (gzip.compress(tarfile.TarInfo("clinical.tsv").tobuf()), "is a tar archive; unpack"),
         (b"$FL2@(#) IBM SPSS", "is an SPSS file"),
         ('id,note,a\nA,"x\ny",1\nB,z,2\nC,z,?!\n', "line 5, column `a`"),
         (b"\x89HDF\r\n", "HDF5 file, not a table"),

@@ -46,6 +46,7 @@ def test_a_death_is_never_censored_for_lacking_a_time_or_preceding_a_visit(tmp_p
     outcomes, _, account = read(tmp_path, text)
     assert list(outcomes) == ["C", "D"]
     assert (left_out(account, "no follow-up"), left_out(account, "disagree")) == (["A"], ["B"])
+    assert account.cautions == ["B: seen alive after their death by `os_event`, and left out."]
 
 
 def test_dated_visits_count_from_the_start_in_the_first_row(tmp_path):
@@ -158,3 +159,8 @@ def test_what_only_sounds_like_normal_tissue_costs_no_patient(tmp_path, column, 
 def test_a_column_of_any_name_tells_a_patients_tumour_from_their_normal_tissue(tmp_path):
     text = "case_id,sample,Gewebe,time,event\nA,a1,Normal,1,1\nA,a2,Tumor,1,1\nB,b,Tumor,2,0\n"
     assert left_out(read(tmp_path, text)[2], "by its sample type") == ["a1"]
+
+
+def test_a_normal_finding_at_a_visit_is_no_normal_tissue(tmp_path):
+    text = "patient_id,scan,days,dead\nA,tumor,0,0\nA,normal,90,0\nB,tumor,5,1\n"
+    assert read(tmp_path, text)[0]["A"] == (90, False)

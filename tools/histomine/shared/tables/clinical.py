@@ -73,6 +73,8 @@ def match_rows(
     renamed = unmangled(given, patients)
     matched = [renamed.get(patient, patient) for patient in given]
     row_of = {patient: row for row, patient in enumerate(matched) if patient in patients}
+    if not row_of and sum(patient_of(name) in patients for name in table.names) > 1:
+        raise InputError(table.path, "has a column for each patient", "transpose it, to a row for each")
     if not row_of:
         raise unmatched(table.path, f"column `{ids.name}`", filter(None, given), patients)
     if persons := patient_column(table.columns):

@@ -10,6 +10,7 @@ FEWEST_GENES = 5
 FEW_READS = 30
 """Below this, the mean of a count's logarithm depends on the depth, however the count is scaled."""
 _LEVEL = 0.01
+_PANEL = 100
 
 
 def _some(values: Values) -> Values:
@@ -24,9 +25,12 @@ def whole_share(values: Values) -> float:
 
 
 def are_counts(values: Values) -> bool:
-    """RSEM's and Salmon's estimates are whole for many genes. TPM and FPKM are not, and total alike."""
+    """RSEM's and Salmon's estimates are whole for many genes. TPM and FPKM are not, and total alike.
+
+    The total of a small panel shows no depth: its genes may rise and fall together.
+    """
     shallow, deep = np.percentile(np.nansum(values, axis=1), [10, 90])
-    return bool(whole_share(values) > 0.25 or deep > 2 * shallow)
+    return bool(whole_share(values) > 0.25 or (deep > 2 * shallow and values.shape[1] >= _PANEL))
 
 
 def are_logged_counts(values: Values) -> bool:

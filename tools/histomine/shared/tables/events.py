@@ -169,17 +169,22 @@ def _evident_coding(path: Path, column: Column) -> dict[str, bool]:
     return coding
 
 
-def read_events(path: Path, column: Column, options: TableOptions) -> list[bool | None]:
-    """By row: True for the event, False for censored, None for unknown."""
-    is_stated = options.event_value or options.censored_value
-    coding = _stated_coding(path, column, options) if is_stated else _evident_coding(path, column)
-    blanks = Counter(filter(is_missing, column.cells))
-    if set(coding.values()) == {True} and blanks.total() >= few(len(column.cells)):
+def read_events(path: Path, column: Column, rows: Iterable[int], options: TableOptions) -> dict[int, bool]:
+    """Whether the event happened, for the rows whose status is known."""
+    cells, stated = {row: column.cells[row] for row in rows}, (*options.event_value, *options.censored_value)
+    # Other rows show the coding, such as 1/2. Their odd words, such as a second header, cost no patient.
+    others = [
+        cell
+        for cell in set(column.cells).difference(cells.values())
+        if readings(cell) or _meaning(_status(cell)) is not None or _status(cell) in map(_status, stated)
+    ]
+    column = Column(column.name, [*cells.values(), *others])
+    coding = _stated_coding(path, column, options) if stated else _evident_coding(path, column)
+    blanks = Counter(filter(is_missing, cells.values()))
+    if set(coding.values()) == {True} and blanks.total() > min(few(len(cells)), len(cells) // 5):
         blank = _status(blanks.most_common(1)[0][0])
         cause = f"column `{column.name}` marks only events, and is `{blank}` in the other rows"
-        remedy = (
-            f"give --censored-value {shlex.quote(blank)} if that means no event, or else delete those rows"
-        )
+        remedy = f"give --censored-value={shlex.quote(blank)} if that means no event, or delete those rows"
         raise InputError(path, cause, remedy)
-    meanings = {cell: coding.get(_status(cell)) for cell in set(column.cells)}
-    return [meanings[cell] for cell in column.cells]
+    meanings = {cell: coding.get(_status(cell)) for cell in set(cells.values())}
+    return {row: event for row, cell in cells.items() if (event := meanings[cell]) is not None}

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from histomine.shared.tables.cells import is_missing, name_key
 from histomine.shared.tables.columns import Rows
@@ -13,6 +13,7 @@ from histomine_schemas.errors import InputError
 
 Visits = list[tuple[float, bool]]
 """The time and the status in each of a patient's rows."""
+SEEN_AFTER_DEATH = "clinical rows that disagree on the outcome"
 _NAMES_THE_ENDPOINT = re.compile(r"param(cd)?|endpoint(name|type)?|etype")
 
 
@@ -62,16 +63,15 @@ def _times(table: Table, endpoint: Endpoint, events: Mapping[int, bool]) -> dict
 
 
 def timed_rows(
-    table: Table, endpoint: Endpoint, statuses: Sequence[bool | None], rows: Rows, date_format: str | None
+    table: Table, endpoint: Endpoint, statuses: Mapping[int, bool], rows: Rows, date_format: str | None
 ) -> dict[int, tuple[float, bool]]:
     """The time and the status of each row that has a status.
 
     REDCap keeps them on separate forms: a patient's one status, if it has no time, holds for their visits.
     """
-    events: dict[int, bool] = {}
+    events = dict(statuses)
     for own in rows.values():
-        stated = {row: status for row in own if (status := statuses[row]) is not None}
-        events |= stated
+        stated = {row: statuses[row] for row in own if row in statuses}
         if len(kinds := set(stated.values())) == 1 and all(
             is_missing(endpoint.end(status).cells[row]) for row, status in stated.items()
         ):
@@ -106,5 +106,5 @@ def follow_up(visits: Visits, is_final: bool) -> tuple[float, bool, str | None]:
         return math.nan, happened, "negative follow-up time" if own else "no follow-up time"
     time = min(usable) if happened and not is_final else max(usable)
     if is_final and any(later > time for later, event in visits if not event):
-        return time, happened, "clinical rows that disagree on the outcome"
+        return time, happened, SEEN_AFTER_DEATH
     return time, happened, None

@@ -10,18 +10,8 @@ from histomine.shared.tables.columns import Column, columns_named
 
 # As `name_key` gives them, the most readable first.
 GENE_COLUMNS = (
-    *(
-        "hugosymbol",
-        "genesymbol",
-        "hgncsymbol",
-        "symbol",
-        "genename",
-        "featurename",
-        "gene",
-        "genes",
-        "geneid",
-        "name",
-    ),
+    *("hugosymbol", "genesymbol", "hgncsymbol", "symbol", "genename", "featurename"),
+    *("gene", "genes", "geneid", "name"),
     *("ensemblid", "ensemblgeneid", "ensembl", "entrezgeneid", "entrezid", "entrez", "probeid", "idref"),
 )
 # featureCounts and BED-like tables put these numbers beside each gene.

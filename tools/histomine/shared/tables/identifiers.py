@@ -20,15 +20,8 @@ NORMAL_TISSUE = "normal tissue or a control, by its TCGA barcode"
 PATIENT_COLUMNS = (
     *("patientid", "patient", "patientidentifier", "bcrpatientbarcode", "patientbarcode"),
     *("casesubmitterid", "casessubmitterid", "submitterid", "caseid", "case", "casescaseid"),
-    *(
-        "subjectid",
-        "subject",
-        "participantid",
-        "participant",
-        "patientno",
-        "patientnumber",
-        "metadatapatient",
-    ),
+    *("subjectid", "subject", "usubjid", "participantid", "participant", "patientno", "patientnumber"),
+    "metadatapatient",
     *("patientnr", "patientcode", "patientname", "patid", "ptid", "caseno", "casenumber", "donorid", "mrn"),
 )
 SAMPLE_COLUMNS = ("sampleid", "sample", "sampleidentifier", "samplename", "bcrsamplebarcode", "barcode")

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from histomine.shared.phrases import listing
 from histomine.shared.tables.account import Account
@@ -12,7 +13,7 @@ from histomine.shared.tables.columns import Rows
 from histomine.shared.tables.contradictions import contradicted, require_times_of_death
 from histomine.shared.tables.endpoints import Endpoint, time_unit
 from histomine.shared.tables.events import event_cells, holds_values, read_events
-from histomine.shared.tables.follow_up import Visits, ends_follow_up, follow_up, timed_rows
+from histomine.shared.tables.follow_up import SEEN_AFTER_DEATH, Visits, ends_follow_up, follow_up, timed_rows
 from histomine.shared.tables.missing_codes import missing_codes
 from histomine.shared.tables.options import TableOptions
 from histomine.shared.tables.table import Table
@@ -89,7 +90,7 @@ def unchecked_outcomes(
 ) -> tuple[Outcomes, dict[str, Visits]]:
     """As the endpoint's own columns have them, with the rows that they come from."""
     unit = time_unit(table, endpoint, options.time_unit)
-    statuses = read_events(table.path, endpoint.event, _coding(endpoint, options))
+    statuses = read_events(table.path, endpoint.event, chain(*rows.values()), _coding(endpoint, options))
     timed = timed_rows(table, endpoint, statuses, rows, options.date_format)
     visits = {
         patient: seen
@@ -134,6 +135,10 @@ def read_outcomes(
         account.choose(
             f"For {repeated} of the patients, {endpoint.name} is from several rows: "
             "the event, or else the last contact."
+        )
+    if revived := outcomes.left_out.get(SEEN_AFTER_DEATH):
+        cautions.append(
+            f"{listing(revived, 3)}: seen alive after their death by `{endpoint.event.name}`, and left out."
         )
     account.cautions += cautions
     return outcomes

@@ -13,18 +13,7 @@ _FACTS |= {"stage", "grade", "diagnosis", "dx", "mutations", "mutation", "chemot
 _FACTS |= {"fold", "split", "train", "training", "test", "batch", "site", "hospital", "cohort"}
 # A name is a fact's only if it has no other words: `high_grade_area` and `tissue_fold` are features.
 _QUALIFIERS = {"is", "at", "of", "to", "in", "day", "days", "year", "years", "initial", "num", "count", "cv"}
-_QUALIFIERS |= {
-    "pathologic",
-    "pathological",
-    "clinical",
-    "ajcc",
-    "tumor",
-    "tumour",
-    "neoplasm",
-    "t",
-    "n",
-    "m",
-}
+_QUALIFIERS |= {"pathologic", "pathological", "clinical", "ajcc", "tumor", "tumour", "neoplasm", *"tnm"}
 _QUALIFIERS |= {"histologic", "histological", "patient", "code", "status", "history"}
 _ASSAY = re.compile(r".*_(rnaseq|rna|mrna|expr)", re.IGNORECASE)
 _PHRASE = re.compile(r"[A-Za-z][a-z]*([ _][A-Za-z][a-z]*\d*)+")

@@ -31,6 +31,7 @@ _UNREAD_FORMATS = {
     (b"$FL2", b"$FL3"): "an SPSS file",
     (b"HEADER RECORD*", bytes(12) + b"\xc2\xea\x81\x60"): "a SAS file",
     (b"%PDF",): "a PDF file",
+    (b"[{", b"[\n", b"[\r", b'{"', b"{\n", b"{\r"): "a JSON file",
 }
 
 
@@ -93,6 +94,8 @@ def text_lines(path: Path, encoding: str) -> Generator[str]:
     """The lines of a plain, gzip or zip file."""
     try:
         with damage_refused(path), _unpacked(path) as raw, io.TextIOWrapper(raw, encoding) as stream:
+            if raw.peek(262)[257:262] == b"ustar":  # the GDC's clinical download
+                raise InputError(path, "is a tar archive", "unpack it, and give the table")
             count, size, most = 0, 0, most_unpacked_bytes(path)
             while line := stream.readline(MAX_LINE_CHARACTERS + 1):
                 count, size = count + 1, size + len(line)

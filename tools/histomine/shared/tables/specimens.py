@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from histomine.shared.tables.cells import name_key, words
+from histomine.shared.statistics.column_names import names_an_outcome
+from histomine.shared.tables.cells import is_missing, name_key, words
 from histomine.shared.tables.columns import Column, columns_named
 from histomine.shared.tables.identifiers import (
     NORMAL_TISSUE,
@@ -15,7 +16,8 @@ from histomine.shared.tables.identifiers import (
     sample_type,
 )
 
-PRIMARY, RECURRENCE, METASTASIS, NORMAL = 1, 2, 6, 11  # TCGA's sample codes serve for all cohorts
+# TCGA's sample codes serve for all cohorts. Benign tissue has none there, and is last among the lesions.
+PRIMARY, RECURRENCE, METASTASIS, BENIGN, NORMAL = 1, 2, 6, 8, 11
 NORMAL_BY_TYPE = "normal tissue or a control, by its sample type"
 
 _WITH_TUMOUR = re.compile(r"(primary )?(tumou?r|cancer|carcinoma) (\w+ )?(with|and|plus|including) ")
@@ -24,11 +26,13 @@ _CODES = {
     NORMAL: r"normal(?! like)|healthy|control|adjacent|peritumou?ral"
     r"|non ?(tumou?r|neoplastic|cancer)\w*|^(n|nt|nat)$",
     5: r"new primary",
-    PRIMARY: r"primary|non ?metastatic|^tp$",
+    BENIGN: r"benign",
+    PRIMARY: r"(?<!of )(?<!from )primary|non ?metastatic|^tp$",
     METASTASIS: r"metasta\w+|mets?|^tm$",
     RECURRENCE: r"recurr\w+|relapsed?|^tr$",
 }
-_FROZEN = re.compile(r"\b(frozen|cryo\w*|oct|tissue slide)\b")
+_FROZEN = re.compile(r"\b(frozen|cryo\w*|oct|tissue slide)\b|^[tbm]s\d?$")
+_USUAL = re.compile(r"t|tumou?r(tissue)?|cancer|carcinoma|ffpe|paraffin|diagnostic(slide)?|dx\d?")
 _FROZEN_BARCODE = re.compile(r"TCGA([-._]\w+){3}[-._]\d\d[-._][TBM]S\w\b", re.IGNORECASE)
 _TYPE_COLUMN = re.compile(
     r"(samples?)?((sample|specimen|tissue|slide|section)(type|class|kind)|(sample|tissue)status"
@@ -57,22 +61,33 @@ def sample_code(text: str) -> int:
     return next((code for code, pattern in _CODES.items() if re.search(rf"\b({pattern})\b", spaced)), 0)
 
 
-def type_columns(columns: Iterable[Column]) -> list[Column]:
-    """By name, but for `Y`/`N` and the arms of a trial. Or, in a table of samples, by tumour and normal."""
-    columns = list(columns)
-    persons = patient_column(columns) if columns_named(columns, SAMPLE_COLUMNS + SLIDE_COLUMNS) else None
+def _differs_within_a_patient(column: Column, persons: Column) -> bool:
+    """Tumour in some patients and normal in others is a label, which somebody may want predicted."""
+    if len(cells := set(column.cells)) > 10:
+        return False
+    kinds = {cell: specimen_of([], [cell]) for cell in cells if not is_missing(cell)}
+    if not all(
+        kind.frozen or sample_code(cell) or _USUAL.fullmatch(name_key(cell)) for cell, kind in kinds.items()
+    ):
+        return False
+    pairs = {
+        (person, kinds[cell])
+        for person, cell in zip(persons.cells, column.cells, strict=True)
+        if person and cell in kinds
+    }
+    return len(pairs) > len({person for person, _ in pairs})
+
+
+def type_columns(columns: Sequence[Column]) -> list[Column]:
+    """By name, but for `Y`/`N` and the arms of a trial. By content too, where the rows can't be visits."""
+    has_samples = bool(columns_named(columns, SAMPLE_COLUMNS + SLIDE_COLUMNS))
+    may_be_visits = not has_samples and any(names_an_outcome(column.name) for column in columns)
+    persons = None if may_be_visits else patient_column(columns)
 
     def tells_tissue(column: Column) -> bool:
         if _TYPE_COLUMN.fullmatch(name_key(column.name)):
             return {"y", "yes", "treated", "treatment"}.isdisjoint(map(name_key, set(column.cells)))
-        if not persons or len(kinds := set(column.cells)) > 6:
-            return False
-        # Only if one patient has both, or it would be a label that somebody wants predicted.
-        tumours = {cell for cell in kinds if re.fullmatch("(primary)?tumou?r(tissue)?", name_key(cell))}
-        normals = {cell for cell in kinds if sample_code(cell) == NORMAL}
-        pairs = list(zip(persons.cells, column.cells, strict=True))
-        with_tumour = {person for person, cell in pairs if cell in tumours}
-        return any(person in with_tumour for person, cell in pairs if cell in normals)
+        return bool(persons and _differs_within_a_patient(column, persons))
 
     return list(filter(tells_tissue, columns))
 
@@ -113,7 +128,8 @@ def unlike(specimens: Mapping[str, Specimen]) -> dict[str, str]:
     def reason(rank: Specimen) -> str:
         if rank.code == best.code:
             return "frozen, beside the patient's diagnostic tissue"
-        kind = "normal tissue" if rank.is_normal else "a metastasis or a later tumour"
+        lesion = "benign tissue" if rank.code == BENIGN else "a metastasis or a later tumour"
+        kind = "normal tissue" if rank.is_normal else lesion
         return f"{kind}, beside the patient's first tumour"
 
     return {name: reason(rank) for name, rank in ranks.items() if rank != best}

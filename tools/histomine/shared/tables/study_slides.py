@@ -95,7 +95,7 @@ def analysis_slides(rows: Sequence[SlideRow], account: Account) -> list[SlideRow
     specimens = {row.patient_id: row.specimen for row in kept}.values()
     counts = {
         "frozen": sum(each.frozen for each in specimens),
-        "a later tumour": sum(each.code > PRIMARY for each in specimens),
+        "not the primary tumour": sum(each.code > PRIMARY for each in specimens),
     }
     for kind, count in counts.items():
         if 0 < count < len(specimens):

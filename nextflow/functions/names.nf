@@ -7,5 +7,5 @@ def fileOptions() {
 
 // The files that say what earlier runs wrote in a results folder.
 def recordNames() {
-    ['plan.json', 'report/.sha256sums']
+    ['plan.json', 'report/.sha256sums', 'report/viewer/.sha256sums']
 }

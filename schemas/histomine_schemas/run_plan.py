@@ -36,6 +36,7 @@ class Adopted(Model):
 class Written(Model):
     stage: str
     size_bytes: int | None = Field(description="-1 for a link; null when unknown.")
+    digest: str | None = None
 
 
 class RunPlan(Header):

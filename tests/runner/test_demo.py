@@ -70,6 +70,12 @@ def test_every_result_validates(demo, cli):
     cli("histomine", "validate", *files)
 
 
+def test_the_demo_does_not_write_over_a_template_that_was_edited(demo, tmp_path, cli):
+    shutil.copytree(demo / "input", tmp_path / "input", ignore=shutil.ignore_patterns("slides"))
+    (tmp_path / "input/clinical.csv").write_text("mine")
+    assert "clinical.csv: has been changed" in cli("histomine", "demo", "-o", tmp_path, status=74).stderr
+
+
 def test_the_demo_does_not_write_over_a_users_folder(tmp_path, cli):
     (tmp_path / "cohort.h5").write_text("mine")
     assert "choose a new folder" in cli("histomine", "demo", "-o", tmp_path, status=74).stderr

@@ -129,6 +129,43 @@ def test_starting_from_the_folders_own_features_keeps_what_they_came_from(study,
     assert not (study / "out/survival").exists()
 
 
+def test_a_folder_of_results_that_is_an_input_stays(study, cli):
+    cli(
+        "histomine",
+        "run",
+        "--features",
+        "out/slides",
+        "--clinical",
+        "clinical.csv",
+        "--no-outcome",
+        "-o",
+        "out",
+    )
+    assert {"codebook.h5", "slides/P00.features.parquet"} <= results(study / "out").keys()
+
+
+def test_a_replaced_codebook_is_kept_for_the_names_and_models_that_need_it(study, cli):
+    named = (study / "out/codebook.h5").read_bytes()
+    write_embeddings(study / "slides/P00.h5", 99)
+    cli("histomine", *RUN, "--no-outcome", "-o", "out")
+    assert (study / "out/superseded/codebook.h5").read_bytes() == named
+
+
+def test_a_report_made_again_by_hand_blocks_nothing(study, cli):
+    write_clinical(study, 1)
+    cli("cohort-build", "--features", "out/slides", "--clinical", "clinical.csv", "-o", "other.h5")
+    cli("survival-model", "apply", "out/survival/model.json", "other.h5", "-o", "out/survival")
+    cli("cohort-report", "out", "-o", "out/report.html", "--title", "By hand")
+    cli("histomine", *RUN, "-o", "out")
+    assert "By hand" in (study / "out/altered/report.html").read_text()
+    assert (study / "out/survival/applied/scores.parquet").exists()
+
+
+def test_planning_into_the_folder_keeps_its_record(study, cli):
+    cli("histomine", "plan", *RUN[1:], "-o", "out/plan.json")
+    assert "report.html" in read_run_plan(study / "out/plan.json").written
+
+
 def test_deleting_the_ledger_redoes_everything(study, cli):
     before = results(study / "out")
     shutil.rmtree(study / "out/.ledger")
@@ -185,11 +222,14 @@ def test_a_folder_of_release_0_1_0_is_taken_over(study, cli):
     shutil.rmtree(study / "out/.ledger")
     released = Path(__file__).parents[1] / "contracts/released/0.1.0"
     shutil.rmtree(study / "out/survival")
+    shutil.rmtree(study / "out/report/viewer", ignore_errors=True)
     for name in ("survival/notes.txt", "survival/copy.json"):
         put(study / "out" / name, (released / "survival_model.json").read_text())
+    min(study.glob("out/report/*.csv")).write_text("edited")
     shutil.copy(released / "survival_added_value.parquet", study / "out/survival/added_value.parquet")
     cli("histomine", *RUN, "-o", "out")
-    assert list(contents(study / "out/superseded")) == ["survival/added_value.parquet"]
+    assert set(contents(study / "out/superseded")) == {"codebook.h5", "survival/added_value.parquet"}
+    assert list(contents(study / "out/altered").values()) == [b"edited"]
 
 
 def killed_run(arguments, changes):
@@ -237,9 +277,5 @@ def test_any_history_leaves_foreign_files_intact_and_the_results_of_a_fresh_run(
         cli("histomine", *RUN, *options, "-o", folder)
     assert {name: (study / "out" / name).read_text() for name in foreign} == foreign
     assert edited <= set(contents(study / "out").values())
-    made = {
-        name: each
-        for name, each in results(study / "out").items()
-        if name not in foreign and each not in edited
-    }
+    made = {name: each for name, each in results(study / "out").items() if name not in foreign}
     assert made == results(study / "fresh")

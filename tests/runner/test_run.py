@@ -141,6 +141,8 @@ def test_the_sheet_can_point_at_descriptor_files_and_ids_stay_text(study, cli):
         (["--time", "months"], 65, "months"),
         (["--signature", "slides.csv"], 65, "slides.csv"),
         (["--wsi-prep-args", "--no-such-option 1"], 2, "--no-such-option"),
+        (["--assoc-stats-args", "--signature gone.txt"], 65, "gone.txt"),
+        (["--cohort-build-args", "--set-column batch"], 2, "directly"),
         (["--codebook", "out/codebook.h5"], 2, "leave out -k"),
     ],
 )

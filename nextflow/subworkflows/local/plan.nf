@@ -45,6 +45,7 @@ def seen(study, answer) {
 }
 
 def planned(plan) {
+    refuse(plan.inputs.findResult { address -> at(address).exists() ? null : "${address}: no such file or folder; check the path" })
     refuse(stagingFault(plan.tasks.collectMany { task -> task.addresses }.toUnique().collect { address -> at(address) }))
     plan.notes.findAll { _note -> !isSet('quiet') }.each { note -> log.info(note) }
     plan

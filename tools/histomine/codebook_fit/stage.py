@@ -52,6 +52,7 @@ STAGES = [
         writes=("codebook",),
         passes=("k", "k_range", "examples", "seed"),
         options=(_CODEBOOK,),
+        keeps_earlier=True,
         jobs=_jobs,
     )
 ]

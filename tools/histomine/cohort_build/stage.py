@@ -1,5 +1,6 @@
 """The place of cohort-build in a run."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
@@ -9,12 +10,19 @@ from histomine.shared.command.app import Several
 from histomine.shared.command.stage import VALIDATION, Draft, Option, Stage
 from histomine.shared.phrases import counted
 from histomine.shared.tables.options import TableOptions
+from histomine_schemas.errors import UsageError
 from histomine_schemas.jobs import File, Job
 
 
 def _jobs(draft: Draft) -> Iterator[Job]:
     if "clinical" not in draft.options:
         return
+    if found := re.search(
+        r"(?<!\S)--(set|set-column|endpoints)(?![\w-])", draft.options.get("cohort_build_args", "")
+    ):
+        raise UsageError(
+            f"{found[0]} can't go in --cohort-build-args: give --set-column or --endpoints directly."
+        )
     features = [
         *map(draft.given, draft.options.get("features", ())),
         *(each.read(role="any") for each in draft.made("features")),

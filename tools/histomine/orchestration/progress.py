@@ -12,6 +12,7 @@ from histomine.orchestration.planning.graph import stages
 from histomine.shared.command.provenance import provenance
 from histomine_schemas.errors import InputError
 from histomine_schemas.failure import Failure
+from histomine_schemas.identity import identify
 from histomine_schemas.jobs import RESULTS_FOLDER, File, Job
 from histomine_schemas.run_plan import RunPlan, Written
 
@@ -54,6 +55,10 @@ class Progress(BaseModel):
             return
         self.folders |= {output.name for output in job.outputs if output.holds}
         first = job.outputs[0].name
+        if stages()[job.stage].keeps_earlier:
+            self.made[first] = self.made[first].model_copy(
+                update={"digest": identify(results / first).digest}
+            )
         branch = "".join(f"{part}: " for part in (job.record or "").split("/")[:-1] if part != "endpoints")
         self.findings[first] = [branch + line for line in stages()[job.stage].closing(results / first)]
 
@@ -89,6 +94,8 @@ def report_line(plan: RunPlan, address: str) -> str:
     return f"Report: {address}/{plan.jobs[-1].outputs[0].name}"
 
 
-def files_under(folder: Path) -> dict[str, Path]:
-    files = sorted(Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+def files_under(folder: Path, *, follow_links: bool = False) -> dict[str, Path]:
+    files = sorted(
+        Path(parent, name) for parent, _, names in os.walk(folder, followlinks=follow_links) for name in names
+    )
     return {"/".join(file.parts[len(folder.parts) :]): file for file in files}

@@ -27,7 +27,6 @@ def plan(*, output: Output, study: Study = NOTHING_GIVEN, runtime: Runtime = RUN
         The plan, as JSON.
     """
     runtime.start()
-    from histomine.orchestration.runner.run import checked_plan
-    from histomine_schemas.document import write_document
+    from histomine.orchestration.runner.run import write_plan
 
-    write_document(output, checked_plan(given_options(study)))
+    write_plan(given_options(study), output)

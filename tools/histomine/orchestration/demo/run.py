@@ -7,6 +7,7 @@ from histomine.orchestration.runner.run import run_study
 from histomine.shared.command import messages
 from histomine_schemas.atomic import write_bytes
 from histomine_schemas.errors import OutputError
+from histomine_schemas.identity import identify
 
 _MARKER = "SIMULATED.txt"
 _TRUTH = (
@@ -16,13 +17,29 @@ _TRUTH = (
 )
 
 
+def _digests(folder: Path) -> list[str]:
+    tables = sorted(file for file in folder.glob("*") if file.is_file() and file.name != _MARKER)
+    return [f"{identify(file).digest} {file.name}" for file in tables]
+
+
+def _require_untouched(folder: Path) -> None:
+    """The tables serve as templates, so they may have become someone's own."""
+    noted = (folder / _MARKER).read_text("utf-8", "replace").splitlines()[1:]
+    for line in set(noted) - set(_digests(folder)):
+        if (file := folder / line.partition(" ")[2]).exists():
+            raise OutputError(file, "has been changed since the demo wrote it", "choose a new folder")
+
+
 def run_demo(results: Path, patients: int, seed: int) -> None:
     folder = results / "input"
     if results.is_dir() and any(results.iterdir()) and not (folder / _MARKER).exists():
         raise OutputError(results, "holds files that the demo did not make", "choose a new folder")
+    if folder.is_dir():
+        _require_untouched(folder)
     write_bytes(folder / _MARKER, f"{_TRUTH}\n".encode(), vouched_for=True)
     messages.say(_TRUTH)
     write_study(folder, patients, seed)
+    write_bytes(folder / _MARKER, "\n".join([_TRUTH, *_digests(folder), ""]).encode(), vouched_for=True)
     files = {name: folder / f"{name}.csv" for name in ("slides", "clinical", "expression")}
     options = {
         "signature": folder / "signature.txt",

@@ -4,17 +4,22 @@ A file that no run wrote is never replaced or moved, and neither is an input. A 
 since it was written may hold someone's work, so it is moved to altered/ rather than replaced.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, count, takewhile
 
 from histomine.orchestration.planning.graph import stages
+from histomine.shared.phrases import counted
 from histomine_schemas.errors import OutputError
 from histomine_schemas.run_plan import PLAN_FILE, RunPlan, Written
 
 LINK, FOLDER = -1, -2
 SUPERSEDED, ALTERED = "superseded", "altered"
 _ELSEWHERE = "move it, or choose another results folder"
+
+
+def _folders(name: str) -> Iterator[str]:
+    return accumulate(name.split("/")[:-1], "{}/{}".format)
 
 
 @dataclass
@@ -38,7 +43,7 @@ class Ownership:
         return written.size_bytes in (size, None) and self.has_its_content(name)
 
     def require_free(self, name: str) -> None:
-        for folder in accumulate(name.split("/")[:-1], "{}/{}".format):
+        for folder in _folders(name):
             if self.size(folder) not in (None, FOLDER, LINK):
                 raise self._refusal(folder, "is a file, where the run needs a folder")
         if name in self.inputs:
@@ -63,26 +68,33 @@ class Ownership:
         places = (f"{folder}/{name}" if number == 1 else f"{folder}/{number}/{name}" for number in count(1))
         return next(place for place in places if self.size(place) is None)
 
-    def making_room(self, names: Iterable[str]) -> dict[str, str]:
-        """The moves that must come before these names are written."""
+    def making_room(self, new: Mapping[str, Written]) -> dict[str, str]:
+        """The moves that must come before these files are written."""
         moves = {}
-        for name in names:
+        for name, written in new.items():
             self.require_free(name)
-            if self.size(name) is not None and not self.is_intact(name):
+            if self.size(name) is None:
+                continue
+            if not self.is_intact(name):
                 moves[name] = self._aside(ALTERED, name)
+            elif stages()[written.stage].keeps_earlier and (
+                (self.size(name), self.written[name].digest) != (written.size_bytes, written.digest)
+            ):
+                moves[name] = self._aside(SUPERSEDED, name)
         return moves
 
-    def _sources_of_inputs(self, plan: RunPlan) -> Iterator[str]:
-        """A study that starts from the folder's own results keeps what those came from."""
-        if any(name in self.written for name in self.inputs):
-            earlier = set(takewhile(lambda stage: stage not in plan.steps, stages()))
-            yield from (name for name, written in self.written.items() if written.stage in earlier)
+    def _in_use(self, plan: RunPlan) -> set[str]:
+        """A study that starts from the folder's own results keeps them, and what they came from."""
+        read = {name for name in self.written if any(each in self.inputs for each in (name, *_folders(name)))}
+        earlier = set(takewhile(lambda stage: stage not in plan.steps, stages())) if read else set()
+        return read | {name for name, written in self.written.items() if written.stage in earlier}
 
     def retiring(self, plan: RunPlan, current: Collection[str]) -> dict[str, str]:
         """The moves of what earlier runs wrote and this one didn't: in place it would pass for a result."""
-        obsolete = self.written.keys() - {PLAN_FILE, *current, *self.inputs, *self._sources_of_inputs(plan)}
-        moves = {name: self._aside(SUPERSEDED, name) for name in sorted(obsolete) if self.is_intact(name)}
-        for name in obsolete:
+        moves = {}
+        for name in sorted(self.written.keys() - {PLAN_FILE, *current} - self._in_use(plan)):
+            if self.size(name) not in (None, FOLDER):
+                moves[name] = self._aside(SUPERSEDED if self.is_intact(name) else ALTERED, name)
             del self.written[name]
         return moves
 
@@ -91,6 +103,6 @@ def moved_lines(moves: Iterable[str], address: str) -> Iterator[str]:
     """`moves` are the places that files went to."""
     folders = [place.partition("/")[0] for place in moves]
     if retired := folders.count(SUPERSEDED):
-        yield f"{retired} files of an earlier run no longer apply: moved to {address}/{SUPERSEDED}."
+        yield f"Moved to {address}/{SUPERSEDED}: {counted(retired, 'file')} of an earlier run."
     if altered := folders.count(ALTERED):
-        yield f"{altered} results had been changed since a run wrote them: kept in {address}/{ALTERED}."
+        yield f"Moved to {address}/{ALTERED}: {counted(altered, 'result')} that had been changed by hand."

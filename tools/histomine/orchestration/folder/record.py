@@ -7,8 +7,9 @@ from histomine_schemas.errors import InputError
 from histomine_schemas.header import parse_header
 from histomine_schemas.run_plan import PLAN_FILE, RunPlan, Written
 
-_FIGURES = "report/.sha256sums"
-RECORDS = (PLAN_FILE, _FIGURES)
+_FIGURE_LISTS = ("report/.sha256sums", "report/viewer/.sha256sums")
+RECORDS = (PLAN_FILE, *_FIGURE_LISTS)
+JOURNAL = ".ledger/journal"
 
 # A plan of release 0.1.0 lists no files. These are what its steps could write.
 _FIRST_SLIDE_FILES = {
@@ -31,11 +32,11 @@ _FIRST_FILES = {
         for test in ("genes", "image")
         for name in (f"conditional/{test}.parquet", f"cond-test-{test}.failed.json")
     ],
-    "cohort-report": ["report.html", _FIGURES],
+    "cohort-report": ["report.html", _FIGURE_LISTS[0]],
 }
 
 
-def _first_release_files(plan: RunPlan, figures: str) -> Iterator[tuple[str, str]]:
+def _first_release_files(plan: RunPlan) -> Iterator[tuple[str, str]]:
     if "codebook-recode" in plan.steps:
         yield "codebook.h5", "codebook-fit"
     for stage in plan.steps.keys() & _FIRST_FILES:
@@ -47,7 +48,14 @@ def _first_release_files(plan: RunPlan, figures: str) -> Iterator[tuple[str, str
             for suffix in (*_FIRST_SLIDE_FILES[stage], f"{stage}.failed.json"):
                 if not slide.path.endswith(f"/slides/{slide.slide_id}.{suffix}"):  # else the user's own
                     yield f"slides/{slide.slide_id}.{suffix}", stage
-    yield from ((f"report/{line.partition('  ')[2]}", "cohort-report") for line in figures.splitlines())
+
+
+def _figures(text_of: Callable[[str], str | None]) -> Iterator[tuple[str, Written]]:
+    """The report lists its own, also when it was made again by hand."""
+    for record in _FIGURE_LISTS:
+        for digest, _, name in (line.partition("  ") for line in (text_of(record) or "").splitlines()):
+            written = Written(stage="cohort-report", size_bytes=None, digest=f"sha256:{digest}")
+            yield f"{record.rpartition('/')[0]}/{name}", written
 
 
 def written_earlier(text_of: Callable[[str], str | None]) -> dict[str, Written]:
@@ -56,13 +64,13 @@ def written_earlier(text_of: Callable[[str], str | None]) -> dict[str, Written]:
         plan = parse_header(Path(PLAN_FILE), text_of(PLAN_FILE), RunPlan)
     except InputError:
         return {}
-    written = {PLAN_FILE: Written(stage="", size_bytes=None), **plan.written}
+    written = {PLAN_FILE: Written(stage="", size_bytes=None), **dict(_figures(text_of)), **plan.written}
     if not plan.jobs:
-        files = _first_release_files(plan, text_of(_FIGURES) or "")
+        files = _first_release_files(plan)
         written |= {name: Written(stage=stage, size_bytes=None) for name, stage in files}
     return {name: each for name, each in written.items() if not {"", ".."} & set(name.split("/"))}
 
 
 def plan_text(plan: RunPlan, written: dict[str, Written]) -> str:
     listed = {name: written[name] for name in sorted(written.keys() - {PLAN_FILE})}
-    return plan.model_copy(update={"written": listed}).model_dump_json(indent=1) + "\n"
+    return plan.model_copy(update={"written": listed}).model_dump_json() + "\n"

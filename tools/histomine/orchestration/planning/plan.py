@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,12 @@ _NEEDS = {
 }
 
 
+def require_present(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if not path.exists():
+            raise InputError(path, "no such file or folder", "check the path")
+
+
 def _check_options(options: Options) -> None:
     if not options.keys() & {"slides", "features"}:
         raise UsageError("Give either --slides or --features.")
@@ -42,9 +48,7 @@ def _check_options(options: Options) -> None:
             raise UsageError(f"--{name.replace('_', '-')} needs --{needed}.")
     if {"signature", "signature_column"} <= options.keys():
         raise UsageError("Give --signature or --signature-column, not both.")
-    for path in paths_in(list(options.values())):
-        if not path.exists():
-            raise InputError(path, "no such file or folder", "check the path")
+    require_present(paths_in(list(options.values())))
 
 
 def _check_slide_files(sheet: Path, rows: list[SlideRow]) -> None:
@@ -129,7 +133,11 @@ def make_plan(options: Options, locate: Callable[[Path], Path] = Path.absolute) 
     )
     jobs = list(_jobs(draft, steps))
     # The sheet is an input too, though no job reads it.
-    header = provenance("histomine", {"slides": str(locate(options["slides"]))} if rows else {}, [])
+    header = provenance(
+        "histomine",
+        {"slides": str(locate(options["slides"]))} if rows and not options["slides"].is_dir() else {},
+        [],
+    )
     adopted = {
         name: Adopted(address=str(path), stage=stage.name, as_link=stage.scope == "slide")
         for name, (path, stage) in draft.adopted.items()

@@ -79,7 +79,15 @@ class Executor:
         besides = None
         if RESULTS_FOLDER in job.arguments:
             patients = [(slide.slide_id, slide.patient_id) for slide in self._plan.slides]
-            besides = [patients, self._plan.notes]
+            # The report also shows what `apply` wrote there by hand.
+            applied = sorted(
+                file for folder in ("", "*/") for file in self._folder.path.glob(f"{folder}applied/*")
+            )
+            besides = [
+                patients,
+                self._plan.notes,
+                [(file.name, file.lstat().st_mtime_ns) for file in applied],
+            ]
             files = [File("needed", name) for name in sorted(self.progress.made)]
         return self._folder.ledger.recipe(job, files, besides)
 

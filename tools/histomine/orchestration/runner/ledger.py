@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from histomine import __version__
 from histomine.orchestration.folder.ownership import LINK
+from histomine.orchestration.folder.record import JOURNAL
 from histomine.orchestration.progress import files_under
 from histomine_schemas.atomic import as_output_error, write_bytes
 from histomine_schemas.identity import identify, identify_by_sample
@@ -39,7 +40,7 @@ def stamp(file: Path) -> Stamp:
 
 def _fingerprint(path: Path) -> object:
     if path.is_dir():
-        return [(name, _fingerprint(file)) for name, file in files_under(path).items()]
+        return [(name, _fingerprint(file)) for name, file in files_under(path, follow_links=True).items()]
     status = path.stat()
     if status.st_size <= _HASH_WHOLE_BYTES:
         return identify(path).digest
@@ -48,7 +49,7 @@ def _fingerprint(path: Path) -> object:
 
 class Ledger:
     def __init__(self, results: Path) -> None:
-        self._results, self._path = results, results / ".ledger" / "journal"
+        self._results, self._path = results, results / JOURNAL
         self._lock = threading.Lock()
         self._entries: dict[str, tuple[str, dict[str, Stamp]]] = {}
         self._stamps: dict[str, list[Stamp]] = {}
@@ -64,7 +65,7 @@ class Ledger:
         for name, each in files.items():
             self._stamps.setdefault(name, []).append(each)
             # A kill may come between the line and the file's move, so the stamps alone judge its size.
-            self.written[name] = Written(stage=stage, size_bytes=None)
+            self.written[name] = Written(stage=stage, size_bytes=None, digest=each.digest)
 
     def _matches(self, name: str, expected: Stamp) -> bool:
         file = f"{self._results}/{name}"

@@ -19,6 +19,7 @@ from histomine.orchestration.progress import files_under
 from histomine.orchestration.runner.ledger import Ledger, stamp
 from histomine_schemas.atomic import as_output_error, write_bytes
 from histomine_schemas.errors import OutputError
+from histomine_schemas.identity import identify
 from histomine_schemas.recognition import kind_of
 from histomine_schemas.run_plan import PLAN_FILE, RunPlan, Written
 
@@ -67,8 +68,14 @@ class ResultsFolder:
     def _has_its_content(self, name: str) -> bool:
         if (verdict := self.ledger.has_its_content(name)) is not None:
             return verdict
-        is_vouched_for = self._ownership.written[name].size_bytes is not None or name.startswith("report/")
-        return is_vouched_for or self._size(name) == LINK or bool(kind_of(self.path / name))
+        written = self._ownership.written[name]
+        if self._size(name) == LINK:
+            return True
+        if written.digest:
+            return identify(self.path / name).digest == written.digest
+        return (
+            written.size_bytes is not None or name.endswith(".sha256sums") or bool(kind_of(self.path / name))
+        )
 
     def _move(self, moves: dict[str, str]) -> None:
         for name, place in moves.items():
@@ -85,15 +92,17 @@ class ResultsFolder:
     def publish(self, scratch: Path, recipe: str, stage: str) -> dict[str, int]:
         """Move what a job wrote into the folder, and return the sizes by name."""
         files = files_under(scratch)
-        moves, stamps = (
-            self._ownership.making_room(files),
-            {name: stamp(file) for name, file in files.items()},
-        )
+        stamps = {name: stamp(file) for name, file in files.items()}
+        new = {
+            name: Written(stage=stage, size_bytes=each.size_bytes, digest=each.digest)
+            for name, each in stamps.items()
+        }
+        moves = self._ownership.making_room(new)
         self._move(moves)
         if stamps:
             self.ledger.record(recipe, stage, stamps)
         for name, file in files.items():
-            self._ownership.written[name] = Written(stage=stage, size_bytes=None)
+            self._ownership.written[name] = new[name]
             with as_output_error(self.path / name):
                 (self.path / name).parent.mkdir(parents=True, exist_ok=True)
                 (self.path / name).unlink(missing_ok=True)  # a move across disks would write through a link
@@ -136,14 +145,9 @@ class ResultsFolder:
         written = self._ownership.written
         for name in [name for name in written if name != PLAN_FILE and self._size(name) is None]:
             del written[name]
-        sized = {
-            # No file has this size, so one that was changed is still seen to be.
-            name: Written(
-                stage=each.stage, size_bytes=self._size(name) if self._ownership.is_intact(name) else FOLDER
-            )
-            for name, each in written.items()
-            if name != PLAN_FILE
-        }
+        # No file has the size of a folder, so one that was changed is still seen to be.
+        sizes = {name: self._size(name) if self._ownership.is_intact(name) else FOLDER for name in written}
+        sized = {name: each.model_copy(update={"size_bytes": sizes[name]}) for name, each in written.items()}
         write_bytes(self.path / PLAN_FILE, plan_text(self._plan, sized).encode())
         self.ledger.keep_only({*written} - {PLAN_FILE})
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from histomine.orchestration.folder.ownership import LINK, Ownership, moved_lines
-from histomine.orchestration.folder.record import plan_text, written_earlier
+from histomine.orchestration.folder.record import JOURNAL, plan_text, written_earlier
 from histomine.orchestration.progress import Progress, report_line
 from histomine_schemas.atomic import write_bytes
 from histomine_schemas.errors import HistomineError
@@ -69,7 +69,8 @@ def _answer(request: _Request) -> dict[str, object]:
     lines = [*progress.closing_lines(plan, listing.address), *moved_lines(moves.values(), listing.address)]
     return {
         "moves": moves,
-        "texts": {PLAN_FILE: plan_text(plan, kept | new)},
+        "texts": {PLAN_FILE: plan_text(plan, kept | new)}
+        | dict.fromkeys(listing.sizes.keys() & {JOURNAL}, ""),
         "from_tasks": copies,
         "copies": {name: each.address for name, each in adopted.items() if not each.as_link},
         "links": {name: request.real[each.address] for name, each in adopted.items() if each.as_link},

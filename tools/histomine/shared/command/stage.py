@@ -66,6 +66,8 @@ class Stage:
     """The options whose values are clinical columns, to be checked before any work."""
     takes_args: bool = True
     needs_network: bool = False
+    keeps_earlier: bool = False
+    """People's own files depend on its output, so one that a new run replaces goes to superseded/."""
     jobs: Callable[["Draft"], Iterable[Job]]
     closing: Callable[[Path], Iterable[str]] = lambda _: ()
 

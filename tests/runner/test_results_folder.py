@@ -188,7 +188,7 @@ def test_a_second_run_is_refused_and_a_killed_one_blocks_nothing(study, cli):
 
 
 def test_a_file_inside_a_tools_arguments_is_tracked(study, cli):
-    rows = "".join(f"P{n:02},{n % 7},{n % 5},{n % 3}\n" for n in range(PATIENTS))
+    rows = "".join(f"P{n:02},{n % 7},{n % 11},{n % 3}\n" for n in range(PATIENTS))
     (study / "genes.csv").write_text(f"patient_id,A,B,C\n{rows}")
     options = ["--expression", "genes.csv", "--survival-model-args", "--repeats 1 --signature genes.txt"]
     for gene in "AB":

@@ -1,5 +1,7 @@
 """Parsing, the options that every tool has, and the one error routine."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -118,6 +120,8 @@ def invoke(command: Callable[..., Any], bound: BoundArguments) -> Any:
 
 def run_app(app: App, argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
+    if argv is None:
+        atexit.register(gc.freeze)  # or leaving takes a last search of every library's objects
     try:
         status = invoke(*parse(app, sys.argv[1:] if argv is None else argv))
     except HistomineError as error:

@@ -154,6 +154,8 @@ def test_edited_centres_get_another_id(fit, tmp_path):
         ({"mpp": 2}, [], "window_um = 64"),
         ({"parameters": {"clahe_clip": 0.5}}, [], "clahe_clip = 0.5"),
         ({"parameters": {"stain_vectors": [1, 1, 0, 0, 1, 1]}}, [], "stain_vectors = [1, 1, 0, 0, 1, 1]"),
+        ({"parameters": {"erosion_um": 0}}, [], "erosion_um = 0"),
+        ({"mpp": 4.05, "parameters": {"working_mpp": 4.05}}, [], "working_mpp = 4.05"),
     ],
 )
 def test_descriptors_made_with_other_settings_are_refused(
@@ -161,7 +163,7 @@ def test_descriptors_made_with_other_settings_are_refused(
 ):
     image = np.random.default_rng(0).integers(256, size=(96, 96), dtype=np.uint8)
     usual, other, output = tmp_path / "a.h5", tmp_path / "b.h5", tmp_path / "out"
-    prep = prep_file(tmp_path / "p.h5", image, parameters={"clahe_clip": 0.01})
+    prep = prep_file(tmp_path / "p.h5", image, parameters={"clahe_clip": 0.01, "working_mpp": 4})
     cli("gabor-desc", prep, "-o", usual)
     cli("gabor-desc", prep_file(prep, image, slide_id="T", **fields), "-o", other, *arguments)
     fit(usual, "-k", 2)

@@ -1,3 +1,4 @@
+from dataclasses import fields
 from itertools import product
 
 import numpy as np
@@ -5,6 +6,9 @@ import pytest
 from scipy import ndimage
 from skimage.filters import gabor_kernel
 
+from histomine.shared.descriptors.recipes import PREP_SETTINGS
+from histomine.shared.tissue.options import TissueOptions
+from histomine.wsi_prep.options import ImageOptions
 from histomine_schemas.descriptors import read_descriptors
 from tests.codebook.files import prep_file
 
@@ -22,8 +26,8 @@ def convolved(window, frequencies=(3 / 4, 3 / 8, 3 / 16), sigmas=(1, 8**0.5), or
 
 @pytest.fixture
 def describe(cli, tmp_path):
-    def run(image, *arguments, mask=None, **fields):
-        prep = prep_file(tmp_path / "S.prep.h5", image, mask, **fields)
+    def run(image, *arguments, mask=None, **header):
+        prep = prep_file(tmp_path / "S.prep.h5", image, mask, **header)
         cli("gabor-desc", prep, "-o", tmp_path / "S.desc.h5", *arguments)
         return read_descriptors(tmp_path / "S.desc.h5")
 
@@ -79,6 +83,11 @@ def test_sampled_windows_are_distinct_seeded_and_on_tissue(describe):
 
 def test_a_scrap_of_tissue_gives_all_the_positions_that_it_has(describe):
     assert len(describe(NOISE[:33, :34], "--sample", 3000)[1]) == 2 * 3
+
+
+def test_no_option_of_wsi_prep_is_missing_from_the_recipe():
+    options = {field.name for kind in (TissueOptions, ImageOptions) for field in fields(kind)}
+    assert options ^ set(PREP_SETTINGS) == {"roi_class", "roi_origin", "no_color"}
 
 
 def test_threads_change_nothing(describe):

@@ -9,15 +9,13 @@ from histomine.shared.command.messages import say
 from histomine.shared.command.provenance import provenance
 from histomine.shared.descriptors.gabor import describe
 from histomine.shared.descriptors.gabor_options import GaborOptions
+from histomine.shared.descriptors.recipes import PREP_SETTINGS
 from histomine.shared.descriptors.windows import grid_windows, random_windows
 from histomine_schemas.descriptors import DescriptorsHeader, Recipe, write_descriptors
 from histomine_schemas.errors import InputError
 from histomine_schemas.hdf5 import open_hdf5, read_hdf5
 from histomine_schemas.identity import identify_by_sample
 from histomine_schemas.prep import PrepHeader
-
-# The other settings of wsi-prep choose which tissue is described, and may differ from slide to slide.
-_HEMATOXYLIN_SETTINGS = ("stain_vectors", "clahe_tile_um", "clahe_clip")
 
 
 def describe_slide(path: Path, output: Path, options: GaborOptions, sample: int | None, seed: int) -> None:
@@ -34,7 +32,7 @@ def describe_slide(path: Path, output: Path, options: GaborOptions, sample: int 
         "gabor-desc", asdict(options) | {"sample": sample, "seed": seed}, [identify_by_sample(path)]
     )
     settings = {name: made["parameters"][name] for name in asdict(options)}
-    settings |= {name: prep.parameters[name] for name in _HEMATOXYLIN_SETTINGS if name in prep.parameters}
+    settings |= {name: prep.parameters[name] for name in PREP_SETTINGS if name in prep.parameters}
     scale = prep.mpp / prep.mpp_level0
     header = DescriptorsHeader(
         **made,

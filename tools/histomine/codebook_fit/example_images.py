@@ -17,14 +17,12 @@ from histomine_schemas.descriptors import Recipe
 from histomine_schemas.errors import InputError
 
 
-def _windows(path: Path, stated_mpp: float | None, side: int, mpp: float) -> NDArray[np.uint8]:
+def _windows(path: Path, given_mpp: float | None, side: int, mpp: float) -> NDArray[np.uint8]:
     """The image's windows in RGB, one below another."""
-    try:
-        with open_slide(path, stated_mpp) as slide:
-            rgb = slide.read_whole(mpp)
-    except InputError as error:
-        remedy = "give the µm per pixel with --examples-mpp" if "--mpp" in error.remedy else error.remedy
-        raise InputError(error.path, error.cause, remedy) from error
+    with open_slide(path, given_mpp, default_mpp=mpp) as slide:
+        if slide.mpp_given and not given_mpp:  # it fell back on the default
+            raise InputError(path, "states no usable scale", "give the µm per pixel with --examples-mpp")
+        rgb = slide.read_whole(mpp)
     corners = grid_windows(np.ones(rgb.shape[:2], np.uint8), side, 1)
     return np.array([rgb[y : y + side, x : x + side] for x, y in corners], np.uint8).reshape(-1, side, 3)
 

@@ -23,13 +23,13 @@ _EDGE_SLACK = 0.05  # of a window's side, which may stick out of a region
 
 
 @dataclass(frozen=True)
-class Example:
+class CategoryExample:
     source: Path
     category: str
     descriptors: NDArray[np.float32]
 
 
-def _region_examples(path: Path, file: DescriptorFile, options: FitOptions) -> Iterator[Example]:
+def _region_examples(path: Path, file: DescriptorFile, options: FitOptions) -> Iterator[CategoryExample]:
     """Each classified polygon, with the windows that lie inside it."""
     if not file.has_coords:
         raise InputError(
@@ -51,14 +51,14 @@ def _region_examples(path: Path, file: DescriptorFile, options: FitOptions) -> I
             polygon = shapely.make_valid(shapely.Polygon(outline, [hole for hole in holes if len(hole) > 2]))
             rows = np.sort(windows.query(polygon, "contains"))
             rows = rows[:: math.ceil(len(rows) / options.per_slide) or 1]
-            yield Example(path, category, file.rows(rows))
+            yield CategoryExample(path, category, file.rows(rows))
 
 
-def read_examples(folder: Path, training: Training, options: FitOptions) -> list[Example]:
+def read_examples(folder: Path, training: Training, options: FitOptions) -> list[CategoryExample]:
     if not folder.is_dir():
         raise InputError(folder, "is not a folder", _REMEDY)
     files = {file.slide_id: file for file in training.files}
-    examples, images = list[Example](), list[tuple[str, Path]]()
+    examples, images = list[CategoryExample](), list[tuple[str, Path]]()
     for entry in sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "__MACOSX"))):
         if entry.is_dir():
             images += [(entry.name.strip().casefold(), image) for image in find_slides(entry)]
@@ -72,7 +72,7 @@ def read_examples(folder: Path, training: Training, options: FitOptions) -> list
 
         described = describe_images([path for _, path in images], training.recipe, options.examples_mpp)
         examples += [
-            Example(path, name, found) for (name, path), found in zip(images, described, strict=True)
+            CategoryExample(path, name, found) for (name, path), found in zip(images, described, strict=True)
         ]
     usable = [example for example in examples if len(example.descriptors)]
     if len(usable) < len(examples):

@@ -13,13 +13,13 @@ _LEAST_SCALE = 1e-3  # of the columns' mean: what varies less is rounding
 
 
 @dataclass(frozen=True)
-class Spread:
+class WindowSpread:
     scale: Points
     soft_width: float
     axes: Points
 
 
-def spread(points: Points, centers: Points, labels: NDArray[np.intp], standardise: bool) -> Spread:
+def spread(points: Points, centers: Points, labels: NDArray[np.intp], standardise: bool) -> WindowSpread:
     deviations = np.sqrt(np.einsum("ij,ij->j", points, points, dtype=np.float64) / len(points))
     scale = (
         np.maximum(deviations, _LEAST_SCALE * deviations.mean()) if standardise else np.ones_like(deviations)
@@ -28,4 +28,4 @@ def spread(points: Points, centers: Points, labels: NDArray[np.intp], standardis
     sample, centers = points[rows] / scale, centers / scale
     width = float(nearest_centers(sample, centers)[1].mean())
     sample -= centers[labels[rows]]
-    return Spread(scale, width, principal_axes(sample, _SKETCH_AXES))
+    return WindowSpread(scale, width, principal_axes(sample, _SKETCH_AXES))

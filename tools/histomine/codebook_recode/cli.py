@@ -5,7 +5,6 @@ from cyclopts import Parameter
 
 from histomine.codebook_recode.options import RecodeOptions
 from histomine.shared.command.app import RUNTIME, Output, Runtime, new_app, run_app
-from histomine_schemas.errors import UsageError
 
 app = new_app(
     "codebook-recode",
@@ -47,8 +46,6 @@ def codebook_recode(
     prep
         From wsi-prep, for another program's descriptors: it gives them their slide's scale and bounds.
     """
-    if options.frequencies_only and (label_map or geojson):
-        raise UsageError("--frequencies-only gives no regions for --map or --geojson.")
     runtime.start()
     from histomine.codebook_recode.recode import Files, recode
 

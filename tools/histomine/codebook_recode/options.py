@@ -21,7 +21,7 @@ class RecodeOptions:
     step
         Distance between neighbouring windows, in the unit of /coords. Default: from the file.
     frequencies_only
-        Leave out the spatial features, for windows that are a sample and not a grid.
+        Leave out the spatial features, the map and the GeoJSON, for windows that are a sample and not a grid.
     """
 
     slide_id: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None

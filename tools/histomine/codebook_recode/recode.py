@@ -129,3 +129,5 @@ def recode(files: Files, options: RecodeOptions) -> None:
         say(f"{file.path.name} holds a sample of the grid, so there are no spatial features.")
     if not file.has_coords:
         say(f"{file.path.name} has no /coords: no spatial features, map or GeoJSON are written.")
+    elif not cells and (files.label_map or files.geojson):
+        say("With --frequencies-only, no map or GeoJSON is written.")

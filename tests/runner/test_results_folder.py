@@ -208,10 +208,10 @@ def test_one_output_for_every_slide_is_refused_and_geojson_has_its_own_option(st
 
 
 def test_a_run_that_stops_leaves_no_report_on_older_results(study, cli):
-    put(study / "names.csv", "codebook_id,codeword,name\nanother,C01,fat\n")
-    cli("histomine", *RUN, "--codewords", "names.csv", "-o", "out", status=65)
+    stopper = "--cohort-build-args=--time=absent"
+    cli("histomine", *RUN, stopper, "-o", "out", status=65)
     assert (study / "out/report.html").exists()  # nothing that it shows has changed
-    cli("histomine", *RUN, "--codewords", "names.csv", "--seed", 1, "-o", "out", status=65)
+    cli("histomine", *RUN, stopper, "--seed", 1, "-o", "out", status=65)
     assert not (study / "out/report.html").exists()
 
 

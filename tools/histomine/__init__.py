@@ -1,3 +1,3 @@
 """Find the tissue patterns in H&E slides that track genes and outcome."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

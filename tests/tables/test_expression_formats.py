@@ -109,9 +109,11 @@ def gdc_download(folder, type_columns, tumour, normal):
         (["Tissue Type", "Tumor Descriptor"], ["Tumor", "Primary"], ["Normal", "Not Applicable"]),
     ],
 )
-def test_a_gdc_download_by_its_folder_or_its_sheet(tmp_path, types):
+def test_a_gdc_download_is_given_by_its_folder_and_not_its_sheet(tmp_path, types):
     sheet = gdc_download(tmp_path / "gdc", *types)
-    assert genes(tmp_path, sheet.parent) == genes(tmp_path, sheet) == EXPECTED
+    with pytest.raises(InputError, match="GDC sample sheet; give its folder"):
+        genes(tmp_path, sheet)
+    assert genes(tmp_path, sheet.parent) == EXPECTED
     account = join(tmp_path, expression=sheet.parent)[1]
     assert (left_out(account, "normal tissue"), len(left_out(account, "not downloaded"))) == (["s2"], 1)
 

@@ -127,3 +127,13 @@ def test_descriptors_stand_beside_a_slide_or_alone(tmp_path):
         read(tmp_path, "path,descriptors\n1.h5,a.svs\n")
     with pytest.raises(InputError, match=r"1\.h5 twice"):
         read(tmp_path, "path,descriptors\na.svs,1.h5\nb.svs,1.h5\n")
+
+
+def test_a_runs_own_files_among_the_embeddings_are_not_slides(tmp_path):
+    for folder in ("a", "b", "results/slides", "results/.ledger"):
+        (tmp_path / folder).mkdir(parents=True)
+    for name in ("a/P.h5", "b/Q.desc.h5", "results/slides/P.desc.h5", "results/codebook.h5"):
+        save(tmp_path / name, name)
+    (tmp_path / "a/P.desc.h5").symlink_to("P.h5")
+    (tmp_path / "a/Q.desc.h5").symlink_to(tmp_path / "b/Q.desc.h5")
+    assert [row.path for row in read_slide_sheet(tmp_path)] == [tmp_path / "a/P.h5", tmp_path / "b/Q.desc.h5"]

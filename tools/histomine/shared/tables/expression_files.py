@@ -133,7 +133,4 @@ def read_samples(path: Path, known: Collection[str], options: TableOptions, acco
         return Samples(*read_download(find_sample_sheet(path), options, account))
     if signature(path).startswith(b"\x89HDF"):
         return _from_anndata(path)
-    around = surroundings(path, options.encoding)
-    if around.is_gdc_sheet:
-        return Samples(*read_download(path, options, account))
-    return _from_table(path, around, known, options, account)
+    return _from_table(path, surroundings(path, options.encoding), known, options, account)

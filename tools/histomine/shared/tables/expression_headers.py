@@ -26,7 +26,6 @@ class Surroundings:
     """The names of columns that are no samples."""
     measures: list[str] = field(default_factory=list)
     """What each column holds, where a sample may have several."""
-    is_gdc_sheet: bool = False
 
     @property
     def measure(self) -> str:
@@ -91,4 +90,6 @@ def surroundings(path: Path, encoding: str) -> Surroundings:
     lines.close()
     if name_key(first[0]).startswith("hybridization") and second[1:] and not any(map(readings, second[1:])):
         return Surroundings({2}, measures=second)
-    return Surroundings(is_gdc_sheet=first[:2] == ["File ID", "File Name"])
+    if first[:2] == ["File ID", "File Name"]:
+        raise InputError(path, "is a GDC sample sheet", "give its folder, with the download unpacked in it")
+    return Surroundings()

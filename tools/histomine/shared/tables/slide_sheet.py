@@ -79,9 +79,24 @@ def slide_row(
     return SlideRow(slide_id, patient_of(patient or barcode), path, specimen=specimen)
 
 
-def _embeddings(paths: Iterable[Path]) -> list[Path]:
-    found = filter(descriptor_files.is_descriptor_file, paths)
-    return sorted(path for path in found if not path.name.endswith(_OUR_OTHER_FILES))
+def _embeddings(folder: Path, paths: Iterable[Path]) -> list[Path]:
+    """Without what a run has put among them: its results folder, and its links to them as `ID.desc.h5`."""
+    found = [
+        path
+        for path in filter(descriptor_files.is_descriptor_file, paths)
+        if not path.name.endswith(_OUR_OTHER_FILES)
+        and not any(
+            (folder / parent / ".ledger").exists() for parent in path.relative_to(folder).parents[:-1]
+        )
+    ]
+    foreign = {_file_key(path) for path in found if not path.name.endswith(".desc.h5")}
+    originals = {_file_key(path) for path in found if not path.is_symlink()}
+
+    def is_our_link(path: Path) -> bool:
+        key = _file_key(path)
+        return path.name.endswith(".desc.h5") and (key in foreign or (path.is_symlink() and key in originals))
+
+    return sorted(path for path in found if not is_our_link(path))
 
 
 def _folder_rows(folder: Path) -> list[SlideRow]:
@@ -89,7 +104,7 @@ def _folder_rows(folder: Path) -> list[SlideRow]:
     pictures = [path for path in paths if path.suffix.lower() in (".jpg", ".jpeg", ".png")]
     if 2 * sum(path.with_suffix(".h5").exists() for path in pictures) > len(pictures):
         paths = sorted(set(paths) - set(pictures))  # thumbnails, as STAMP writes beside its embeddings
-    paths = paths or _embeddings(folder.glob("[!.]*")) or _embeddings(folder.rglob("[!.]*"))
+    paths = paths or _embeddings(folder, folder.glob("[!.]*")) or _embeddings(folder, folder.rglob("[!.]*"))
     if not paths:
         raise InputError(folder, "holds no slides", "give a folder of slides, or a slide sheet")
     return list(map(slide_row, paths))

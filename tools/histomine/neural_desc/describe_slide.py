@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import JsonValue
 
 from histomine.neural_desc import normalization
 from histomine.neural_desc.hub import find_model
@@ -23,7 +24,7 @@ _MAX_WINDOWS = 1_000_000
 _STAIN_WINDOWS, _STAIN_PX, _STAIN_MPP = 400, 64, 1.0
 
 
-def _read_windows(slide: Slide, corners_um: NDArray[np.float64], side: int, mpp: float) -> NDArray[np.uint8]:
+def _read_windows(slide: Slide, corners_um: NDArray[np.floating], side: int, mpp: float) -> NDArray[np.uint8]:
     """Neighbours are cut from one region, so that the tiles they share are decoded once."""
     origin = corners_um.min(axis=0)
     offsets = np.rint((corners_um - origin) / mpp).astype(int)
@@ -87,7 +88,8 @@ def describe_slide(
         blocks, progress(thread_map(describe, blocks), "Describing", len(blocks)), strict=True
     ):
         features[block] = values
-    settings = network.settings | {
+    settings: dict[str, JsonValue] = {
+        **network.settings,
         "min_tissue": options.min_tissue,
         "stain_normalization": "none" if stains is None else normalization.METHOD,
     }

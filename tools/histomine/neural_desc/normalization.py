@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from histomine.shared.tissue.stains import optical_density
 
 METHOD = "nuclei-and-eosin"
-Densities = NDArray[np.float64]
+Densities = NDArray[np.floating]
 
 _NUCLEI, _EOSIN = np.array([[0.62, 0.88, 0.52], [0.18, 0.42, 0.24]])
 _REFERENCE_GLASS = 245

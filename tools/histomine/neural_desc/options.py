@@ -23,7 +23,7 @@ class Usage:
 
 
 # By timm's name of the architecture, which a folder states too.
-USAGES = {"mobilenetv3_small_100": Usage(1.0, 128, ("blocks.[0-2].*.bn2",), square_root=True)}
+USAGES = {"mobilenetv3_small_100": Usage(1.0, 128, ("blocks.[0-2].*.bn1",), square_root=True)}
 
 
 @Parameter(name="*", group="Descriptor")

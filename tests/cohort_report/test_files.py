@@ -11,7 +11,7 @@ from histomine.cohort_report import slide_records
 from histomine.cohort_report.blocks import Table
 from histomine.cohort_report.side_folder import write_side_folder
 from histomine.cohort_report.tables import rows_that_fit, to_csv
-from histomine.cohort_report.wording import number, p_is, ratio
+from histomine.cohort_report.wording import interval, number, p_is, ratio
 
 
 def read_csv(content):
@@ -82,3 +82,7 @@ def test_tables_are_cut_no_more_than_the_page_needs(shapes):
 @given(st.floats(0.9, 1.1).filter(lambda value: abs(value - 1) > 1e-4))
 def test_rounding_never_puts_a_hazard_ratio_on_one(value):
     assert np.sign(float(ratio(value)) - 1) == np.sign(value - 1)
+
+
+def test_an_interval_that_just_clears_no_effect_shows_it():
+    assert interval(0.68, 0.504, 0.82) == "0.68 (0.504 to 0.82)"

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from histomine.cohort_report.blocks import Table
-from histomine.cohort_report.wording import capital, number, p_number, ratio
+from histomine.cohort_report.wording import capital, decimals, number, p_number, ratio
 
 CSV_ROWS = 200_000
 _FEWEST_ROWS = 1000
@@ -79,10 +79,10 @@ def _format(column: str) -> Callable[[float], str]:
     if words[-1] in ("p", "q"):
         return p_number
     if words[0] in ("gain", "brier"):
-        return "{:.3f}".format
+        return partial(decimals, digits=3)
     if words[0] == "hr":
         return ratio
-    return "{:.2f}".format if {"index", "auc", "auroc", "r", "correlation"} & set(words) else number
+    return decimals if {"index", "auc", "auroc", "r", "correlation"} & set(words) else number
 
 
 def _text(value: Any, decimal: Callable[[float], str]) -> str:

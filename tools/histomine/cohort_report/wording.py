@@ -71,8 +71,14 @@ def hazard_ratio(hr: float | None, low: float | None, high: float | None) -> str
     return "not estimable" if hr is None else f"{ratio(hr)} ({ratio(low)} to {ratio(high)})"
 
 
+def decimals(value: float, digits: int = 2) -> str:
+    """With one more where it would round to no effect: 0.5 for a C-index or an AUC, and 0 for a gain."""
+    text = f"{value:.{digits}f}"
+    return f"{value:.{digits + 1}f}" if float(text) in (0, 0.5) and float(text) != value else text
+
+
 def interval(value: float | None, low: float | None, high: float | None, digits: int = 2) -> str:
-    texts = ["–" if each is None else f"{each:.{digits}f}" for each in (value, low, high)]
+    texts = ["–" if each is None else decimals(each, digits) for each in (value, low, high)]
     return texts[0] if low is None or high is None else "{} ({} to {})".format(*texts)
 
 

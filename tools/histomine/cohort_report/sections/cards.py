@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from histomine.cohort_report import budget, pictures
-from histomine.cohort_report.blocks import Card, Cards, PageExample, Section
+from histomine.cohort_report.blocks import Card, Cards, Chart, PageExample, Section, Table
 from histomine.cohort_report.codebooks import Branch
 from histomine.cohort_report.galleries import Example
 from histomine.cohort_report.larger import data_url, larger_file
@@ -87,11 +87,22 @@ def _summary(slides: SlideSet, book: int, row: int, share: float, examples: Sequ
     return text
 
 
+def _room(slides: SlideSet, analyses: Sequence[Section]) -> int:
+    blocks = [block for section in analyses for block in section.blocks]
+    sizes = [len(block.svg) for block in blocks if isinstance(block, Chart)]
+    for slide in slides.records.values():
+        sizes += [len(slide.thumbnail[0])] if slide.thumbnail else []
+        if view := slide.view:
+            sizes += [len(view.jpeg), *(len(each["cells"]) * 3 // 4 for each in view.maps)]
+    cells = sum(block.frame.head(block.page_rows).size for block in blocks if isinstance(block, Table))
+    return budget.gallery_bytes(sum(sizes), len(slides.records), cells)
+
+
 def cards_section(
     results: Results, slides: SlideSet, examples: Examples, analyses: Sequence[Section]
 ) -> Section:
     section, cards = Section("galleries", "Galleries", shows_outcome=False), []
-    most_bytes = budget.GALLERY_BYTES / max(sum(map(len, examples)), 1)
+    most_bytes = _room(slides, analyses) / max(sum(map(len, examples)), 1)
     for book, branch in enumerate(slides.branches):
         facts, spreads, shares = _facts(branch, analyses), site_spreads(results, branch), slides.shares(book)
         numbers, colours = branch.numbers, codeword_colours(branch.codebook.group)

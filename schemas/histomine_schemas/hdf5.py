@@ -54,8 +54,7 @@ def open_hdf5(path: Path) -> Iterator[Any]:
         with h5py.File(path, "r", locking=False) as file:
             yield file
     except (OSError, KeyError, RuntimeError, UnicodeDecodeError) as error:
-        cause = "is truncated" if "truncated" in str(error) else "is damaged, unreadable or not HDF5"
-        raise InputError(path, cause, REMAKE) from error
+        raise InputError(path, "is truncated, damaged, unreadable or not HDF5", REMAKE) from error
 
 
 def header_text(file: Any) -> str | bytes | None:

@@ -55,7 +55,7 @@ def test_the_search_and_the_download_say_when_a_table_is_cut(page, part, report,
 
 
 def test_markup_in_an_id_stays_text_and_every_picture_loads(page):
-    assert SLIDE in page.locator("#figure-slides .tile b").all_text_contents()
+    assert SLIDE in page.locator("#figure-slides .thumb b").all_text_contents()
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
 
 

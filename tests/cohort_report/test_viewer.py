@@ -49,7 +49,7 @@ def test_a_patient_in_a_table_opens_with_one_codeword_or_the_risk_drawn_where_it
 
 
 def test_zoom_keeps_the_point_under_the_mouse_and_the_scale_bar_stays_true(page):
-    page.locator("#figure-slides .tile").first.click()
+    page.locator("#figure-slides .thumb").first.click()
     expect(page.get_by_label("Slide", exact=True)).to_have_value(SLIDE)
     box = page.locator("#viewer canvas").bounding_box()
 
@@ -77,7 +77,7 @@ def test_the_folder_sharpens_the_slide_and_the_page_says_when_it_is_absent(page,
     page.locator(".ranking g").last.click()
     expect(page.locator("#viewer .status")).to_contain_text("Sharper with the report's folder")
     page.goto((results / "report.html").as_uri())
-    page.locator("#figure-slides .tile").nth(5).click()
+    page.locator("#figure-slides .thumb").nth(5).click()
     page.wait_for_function("viewer.pictures.length === 3")
     assert page.evaluate("viewer.pictures.slice(1).map(({ box }) => box)") == [
         [0, 0, 2048, 2048],

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from histomine.cohort_report.results import Results, read_results
-from histomine.cohort_report.slide_records import LinearScore, reading_slides
+from histomine.cohort_report.slide_records import Slopes, reading_slides
 from histomine_schemas.atomic import require_replaceable
 from histomine_schemas.survival_model import MODEL_FILE, SurvivalModel
 
 
-def _image_score(results: Results) -> LinearScore | None:
+def _image_score(results: Results) -> Slopes | None:
     model = results.folder("survival").document(MODEL_FILE, SurvivalModel)
-    return LinearScore(model.image.slopes(), model.image.centres()) if model else None
+    return Slopes(model.image.slopes(), model.image.centres()) if model else None
 
 
 def build_report(root: Path, page: Path, title: str, *, blind: bool = False) -> None:

@@ -39,20 +39,20 @@ _MOST_SHOWN_LARGE = 24
 _SLIDES_PER_PROCESS = 50
 
 
-class LinearScore(NamedTuple):
+class Slopes(NamedTuple):
     """By feature: the weight of one unit of it, and its value at a score of zero."""
 
     weights: Mapping[str, float]
     means: Mapping[str, float]
 
 
-_NO_SCORE = LinearScore({}, {})
+_NO_SCORE = Slopes({}, {})
 
 
 class _Scorers:
     """Each is set up once, since that takes longer than scoring a small slide."""
 
-    def __init__(self, branches: Sequence[Branch], score: LinearScore) -> None:
+    def __init__(self, branches: Sequence[Branch], score: Slopes) -> None:
         self._branches, self._score = branches, score
         self._made: dict[tuple[int, str], WindowScorer] = {}
 
@@ -200,7 +200,7 @@ def _read_slide(
 
 
 def reading_slides(
-    root: Path, branches: Sequence[Branch], score: LinearScore | None
+    root: Path, branches: Sequence[Branch], score: Slopes | None
 ) -> AbstractContextManager[Callable[[], list[SlideRecord]]]:
     """In the order of their files' names. One whose files are all damaged has nothing but faults."""
     wanted = [(root, suffix, 0) for suffix in _OF_THE_SLIDE]

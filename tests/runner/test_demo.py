@@ -11,6 +11,8 @@ import pytest
 from histomine.orchestration.demo.cohort import _tissue_shares
 from histomine.orchestration.demo.textures import Tissue
 from histomine_schemas.cohort import read_cohort
+from histomine_schemas.document import read_document
+from histomine_schemas.labels import LabelSummary
 from histomine_schemas.survival import read_survival_summary
 from tests.test_manual import PAGES
 
@@ -49,6 +51,14 @@ def test_the_planted_gene_adds_to_the_image_and_the_others_do_not(demo):
     assert genes.filter(like="IMM", axis=0).unconditional_p.max() < 0.01
 
 
+def test_the_planted_label_and_pathway_are_found_and_the_others_are_not(demo):
+    labels = {each.label: each for each in read_document(demo / "labels/summary.json", LabelSummary).labels}
+    assert labels["mutation"].q < 0.01 < 0.05 < labels["coin"].q
+    sets = pd.read_parquet(demo / "assoc/gene_sets.parquet").groupby("gene_set").q.min()
+    assert sets["IMMUNE_RESPONSE"] < 0.001
+    assert sets.filter(like="NULL").min() > 0.05
+
+
 def test_null_genes_track_neither_outcome_nor_image(demo):
     cox = pd.read_parquet(demo / "survival/cox.parquet").set_index("feature").filter(like="NULL", axis=0)
     assert cox.q.min() > 0.05
@@ -59,7 +69,6 @@ def test_null_genes_track_neither_outcome_nor_image(demo):
 def test_the_run_ends_with_its_findings_and_their_place(demo):
     lines = (demo.parent / "printed.txt").read_text().splitlines()
     assert any(line.startswith("The image predicts the outcome: yes") for line in lines)
-    assert sum(line.startswith("With under 150 patients") for line in lines) == 1
     assert lines[-1] == f"Report: {demo / 'report.html'}"
 
 

@@ -53,4 +53,4 @@ def parse_call(tool: str, words: Sequence[str | Path]) -> tuple[Callable[..., An
             shape.append(_SLIDE_FLAG + stand_in([word.removeprefix(_SLIDE_FLAG)]) if is_id else word)
     command, bound = _parsed(tool, tuple(shape))
     arguments = {name: _filled(value, meanings) for name, value in bound.arguments.items()}
-    return command, BoundArguments(bound.signature, arguments)  # type: ignore[arg-type]
+    return command, BoundArguments(bound.signature, arguments)

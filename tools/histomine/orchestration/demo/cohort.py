@@ -3,7 +3,7 @@
 Survival rises with the share of immune tissue on the slide, and falls with one gene that leaves no trace on
 it. A proliferation signature adds a weaker effect. The IMM genes follow the immune share, so they are
 prognostic alone and add nothing to the image. The TCELL genes follow it weakly, and make a pathway with them.
-The label `mutation` is commoner with fat. The NULL genes and the label `coin` are noise.
+The label `mutation` is commoner with more tumour. The NULL genes and the label `coin` are noise.
 """
 
 import csv
@@ -78,9 +78,9 @@ def write_study(folder: Path, patients: int, seed: int) -> None:
         own_rng = np.random.default_rng([seed, index])
         shares = _tissue_shares(immunity[index], own_rng)
         write_slide(folder / slide_paths[index], random_layout(shares, _SLIDE_SIDE_PX, own_rng), own_rng)
-        return shares[Tissue.FAT]
+        return shares[Tissue.TUMOUR]
 
-    fat = np.array(list(progress(thread_map(draw, range(patients)), "Drawing slides", patients)))
+    tumour = np.array(list(progress(thread_map(draw, range(patients)), "Drawing slides", patients)))
     _write_csv(folder / "slides.csv", {"path": slide_paths, "patient_id": patient_ids})
     genes = _expression(immunity, risk, growth, rng)
     clinical: dict[str, Sequence[object] | NDArray[np.generic]] = {
@@ -92,7 +92,7 @@ def write_study(folder: Path, patients: int, seed: int) -> None:
         "grade": np.array(["G1", "G2", "G3"])[np.digitize(growth + rng.normal(size=patients), [-1, 0.5])],
         "site": rng.choice(["north", "south", "west"], patients),
         "batch": rng.choice(["first", "second"], patients),
-        "mutation": np.where(fat + rng.normal(0, 0.04, patients) > np.median(fat), "mutant", "wild type"),
+        "mutation": np.where(tumour + rng.normal(0, 0.05, patients) > 0.35, "mutant", "wild type"),
         "coin": rng.choice(["heads", "tails"], patients),
     }
     genes |= {

@@ -12,7 +12,7 @@ from histomine_schemas.identity import identify
 _MARKER = "SIMULATED.txt"
 _TRUTH = (
     f"Simulated cohort: immune tissue lengthens survival, the gene {PLANTED_GENE} and the PROLIF signature "
-    "shorten it, the IMM and TCELL genes only follow the image, the label `mutation` goes with fat, "
+    "shorten it, the IMM and TCELL genes only follow the image, the label `mutation` goes with tumour, "
     "and the NULL genes and the label `coin` are noise."
 )
 

@@ -21,7 +21,7 @@ class ImageOptions:
     clahe_clip
         Largest share of a tile's tissue that one grey level counts for. 0 turns equalisation off.
     no_color
-        Leave out the tissue's colour, from which the report draws its patches.
+        Leave out the tissue's colour, from which the report's viewer draws it.
     """
 
     working_mpp: Annotated[float, Parameter(validator=Number(gte=1, lte=8))] = 4.0

@@ -25,7 +25,7 @@ from histomine.shared.tissue.translucent import find_smears, find_veils
 OVERVIEW_SHRINK = 4
 _ARTEFACT_MARGIN_PX = 2
 _RIM_PX = 41
-_OWN_STAINS = "give an H&E slide, or this slide's own --stain-vectors"
+_OWN_STAINS = "leave it out, or give --stain-vectors for all the slides of a study"
 
 
 class UnfitImageError(Exception):

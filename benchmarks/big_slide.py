@@ -34,6 +34,7 @@ class Kind:
 
 KINDS = {
     "standard": Kind(empty_level0=False),
+    "225-mm2": Kind(size=(95_000, 63_000), empty_level0=False),
     "no-16x-level": Kind(levels=(1, 4, 32)),
     "resampled": Kind(mpp=0.2276),
     "jpeg-2000": Kind(codec="jpeg2000"),

@@ -61,7 +61,7 @@ def peer(way, path, descriptors):
 def main():
     from histomine_schemas.descriptors import read_descriptors
 
-    slide = big_slide()
+    slide = big_slide("225-mm2")
     with tempfile.TemporaryDirectory() as folder:
         model, output = Path(folder) / "model", Path(folder) / "desc.h5"
         measure("neural-desc", "fetch", "-o", model, "--quiet", repeats=1)

@@ -62,7 +62,7 @@ def usual(folder):
 
 
 def harder(folder):
-    for kind in [kind for kind in KINDS if kind != "standard"]:
+    for kind in [kind for kind in KINDS if kind not in ("standard", "225-mm2")]:
         command = "wsi-prep", big_slide(kind), "-o", folder / "prep.h5", "--quiet", "--threads"
         one, two = (measure(*command, threads, repeats=1) for threads in (1, 2))
         show_cost(f"wsi-prep, {kind}, 1 thread", one)

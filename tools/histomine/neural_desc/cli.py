@@ -1,3 +1,4 @@
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Literal
@@ -58,6 +59,8 @@ def neural_desc(
         raise UsageError("--slide-id is empty.")
     _require_extra()
     runtime.start()
+    # Nothing is compiled, and Triton, which PyTorch would load, can print pages of warnings at exit.
+    sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
     from histomine.neural_desc.describe_slide import describe_slide
     from histomine.neural_desc.source import open_source
     from histomine_schemas.descriptors import write_descriptors

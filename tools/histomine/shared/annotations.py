@@ -92,7 +92,7 @@ def _spans(
     columns = np.ceil(x[edge] + (rows - y[edge]) * dx[edge] / dy[edge]).clip(0, shape[1]).astype(np.int64)
     owner = np.repeat(np.arange(len(regions)), [sum(map(len, region.rings)) for region in regions])
     stride = shape[0] * shape[1] + 1  # sorted by region and place, crossings go in and out by turns
-    return np.sort(owner[edge] * stride + rows * shape[1] + columns).reshape(-1, 2) % stride
+    return np.asarray(np.sort(owner[edge] * stride + rows * shape[1] + columns).reshape(-1, 2) % stride)
 
 
 def rasterize(

@@ -26,7 +26,7 @@ def _gains(density: NDArray[np.float32]) -> NDArray[np.float64]:
 def restored(balanced: NDArray[np.uint8]) -> NDArray[np.uint8] | None:
     """`balanced` has white glass. None for a slide that needs nothing."""
     step = max(balanced.shape) // 512 + 1
-    small = np.asarray(cv2.blur(balanced[::step, ::step], (3, 3)))
+    small = np.asarray(cv2.blur(balanced[::step, ::step], (3, 3)), np.uint8)
     red, green, blue = cv2.split(small)
     colored = erode((green < 253) & (cv2.subtract(cv2.max(red, blue), green) > 1), 1)
     if colored.mean() < _LEAST_SHARE:

@@ -98,8 +98,8 @@ def shares(test, p, robust_p=None):
 def one_run(random, cancer, scenario):
     image, genes, sets, group, given = null_cohort(random, cancer, **scenario)
     seed, found = int(random.integers(2**32)), {}
-    partners, sums = Partners(genes.values, given), summed_frequencies(image, given, 0.1)
-    for test, features in [("correlations", image), ("sums", sums)]:
+    plain, sums = Partners(genes.values, given), summed_frequencies(image, given, 0.1)
+    for test, features, partners in [("correlations", image, plain), ("sums", sums, plain.for_sums)]:
         if features:
             found |= shares(
                 test,

@@ -88,6 +88,11 @@ class Partners:
             else Partners(self.values, Adjustment.pooled(self.values.shape[1]))
         )
 
+    @property
+    def for_sums(self) -> "Partners":
+        """A sum gathers the curve that its parts share with a covariate, so its tests allow for one."""
+        return Partners(self.values, _for_ranks(self.adjustment)) if len(self.adjustment.terms) else self
+
     def of_values(self, features: Floats) -> Correlation:
         """Pearson's."""
         unit = self.adjustment.unit

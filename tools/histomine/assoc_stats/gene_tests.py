@@ -80,7 +80,7 @@ class GeneTests:
         self._add_pairs("strongest", pairs.rows[:_STRONGEST], image, genes)
         self._add_pairs("heatmap", leading_grid(pairs.rows, pairs.values, pairs.ranks), image, genes)
         if self.sums:
-            summed = correlate(self.sums.values, partners, options)
+            summed = correlate(self.sums.values, partners.for_sums, options)
             self._add_pairs("sums", summed.rows[:_STRONGEST], self.sums, genes)
         if listed < pairs.passing:
             self.notes.append(f"Of {pairs.passing:,} passing pairs, the strongest {listed:,} are listed.")

@@ -13,6 +13,8 @@ MISSING_INPUT = {
     "codebook-recode": ["absent.h5", "--codebook", "absent.h5"],
     "cohort-build": ["--features", "absent.h5"],
     "cond-test": ["absent.h5", "--test", "genes"],
+    "gallery-cut": ["absent.h5", "--map", "absent.h5", "--codebook", "absent.h5"],
+    "label-model": ["fit", "absent.h5", "--label", "msi"],
     "histomine": ["run", "--slides", "absent.csv"],
     "survival-model": ["fit", "absent.h5"],
 }

@@ -54,7 +54,7 @@ $(RSCRIPT):
 BENCHMARKS ?= slide_to_features neural codebook_fit gallery nuclei cohort_build association survival labels \
 	cond_test report whole_study
 CALIBRATIONS ?= survival labels association expression conditional codebook slide_consistency nuclei
-ACCURACIES ?= survival labels tissue_types
+ACCURACIES ?= survival labels tissue_types stain_shift
 
 # Each module runs, and the target fails if any did.
 each = failed=; for name in $(2); do echo "== $$name"; $(BIN)/python -m $(1).$$name || failed="$$failed $$name"; done; \

@@ -1,5 +1,6 @@
 """The real cohorts, taken from embedding files through `histomine run`."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -36,8 +37,11 @@ def slide_sheet(cancer):
 
 
 def results(cancer, *options):
-    """The results folder. A second call redoes only what its options change."""
+    """The results folder. A second call redoes only what its options change, or all if the code has."""
     folder = CACHE / cancer / "results"
+    edited = max(path.stat().st_mtime for path in (ROOT / "tools").rglob("*.py"))
+    if (folder / "cohort.h5").exists() and (folder / "cohort.h5").stat().st_mtime < edited:
+        shutil.rmtree(folder)
     inputs = ["--slides", slide_sheet(cancer), "--clinical", table(cancer, "clinical.csv")]
     run_tool("histomine", "run", *inputs, "-o", folder, *options)
     return folder

@@ -10,7 +10,7 @@ _EFFECT = {
     "hr_low": Column("float", "Lower end of the 95% Wald interval."),
     "hr_high": Column("float", "Its upper end."),
     "p": Column("float", "Likelihood-ratio test."),
-    "q": Column("float", "Benjamini-Hochberg, over the rows that have a p."),
+    "q": Column("float", "Benjamini-Hochberg, over the rows of one block that have a p."),
 }
 _STATUS = Column(
     "text",

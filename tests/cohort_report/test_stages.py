@@ -70,7 +70,7 @@ def test_slides_alone_with_failures_flags_and_notes(part, report):
     words = report(folder)
     for expected in ("Nothing was tested", "2 slides could be read", "x test is blank", "A note."):
         assert expected in words
-    assert "02.prep.h5: is damaged" in words
+    assert "02.prep.h5: is truncated, damaged" in words
     assert "No result from test: has 3 events" in words
 
 
@@ -235,7 +235,7 @@ def test_refusals_write_nothing(cli, refusal, part):
     assert "is not a folder" in refusal("cohort-report", folder / "absent", "-o", page)
     assert ".html" in cli("cohort-report", folder, "-o", folder, status=2).stderr
     (folder / "cohort.h5").write_bytes(b"cut short")
-    assert "cohort.h5: is damaged" in refusal("cohort-report", folder, "-o", page)
+    assert "cohort.h5: is truncated, damaged" in refusal("cohort-report", folder, "-o", page)
     page.write_text("mine")
     assert "so it stays" in cli("cohort-report", folder, "-o", page, status=74).stderr
     assert sorted(path.name for path in folder.iterdir()) == ["cohort.h5", "report.html"]

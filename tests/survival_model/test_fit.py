@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from lifelines import CoxPHFitter
 from numpy.testing import assert_allclose
+from scipy.stats import false_discovery_control
 
 from histomine_schemas.cohort import Block, Outcome
 from histomine_schemas.kinds import validate
@@ -27,7 +28,10 @@ def test_planted_effects_are_found_and_every_file_is_valid(cohort, fit, genes):
     assert summary.combined_score.c_index > max(image.c_index, summary.genomic_score.c_index)
     assert summary.added_value.c_index > summary.added_value.c_index_without
     cox = pd.read_parquet(folder / "cox.parquet")
-    assert set(cox.nsmallest(5, "q").feature) < {"C01_freq", "C02_freq", "C03_freq", "G0", "G1", "G2"}
+    planted = {"C01_freq", "C02_freq", "C03_freq"}
+    assert planted < set(cox.feature[cox.q < 0.05]) <= planted | {"G0", "G1", "G2"}
+    for _, block in cox.groupby("block"):
+        assert_allclose(block.q, false_discovery_control(block.p))
 
 
 def test_curves_agree_with_the_scores_of_the_patients(cohort, fit, genes):

@@ -154,14 +154,15 @@ def _reported(tests: Table, header: type[CoxHeader | AddedValueHeader]) -> Table
 
 
 def _cox_table(sample: Sample) -> Table:
+    """Features and genes are corrected apart, or many findings in one would lower the bar for the other."""
     blocks = {"image": sample.cohort.image, "gene": sample.cohort.expression}
-    tests = [
+    tests = (
         {"feature": np.array(block.names, object), "block": np.full(len(block.names), name, object)}
         | screen(block.values.T, sample.model)
         for name, block in blocks.items()
         if block and block.names
-    ]
-    return _reported(stack(tests), CoxHeader)
+    )
+    return stack([_reported(each, CoxHeader) for each in tests])
 
 
 def _added_value_table(sample: Sample, signature: Signature) -> Table:

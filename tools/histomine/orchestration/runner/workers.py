@@ -2,8 +2,8 @@
 
 import multiprocessing
 import signal
+import sys
 import traceback
-from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
@@ -11,6 +11,11 @@ from histomine.orchestration.calls import parse_call
 from histomine.shared.command import messages
 from histomine.shared.command.app import invoke
 from histomine_schemas.errors import HistomineError
+
+if sys.platform == "win32":
+    from multiprocessing.connection import PipeConnection as Connection
+else:
+    from multiprocessing.connection import Connection
 
 
 class ToolCrash(HistomineError):

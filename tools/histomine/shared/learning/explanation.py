@@ -37,10 +37,13 @@ def leading_features(
     held_out: HeldOut | None = None,
     target: int = 0,
 ) -> list[SelectedFeature]:
-    """The heaviest terms, or all if they weigh the same. `block` holds what the folds were learned from."""
+    """The heaviest terms by their share, or all in their order if they weigh the same.
+
+    `block` holds what the folds were learned from.
+    """
     shares, _ = _shares(frozen, block, adjustment)
     alike = frozen.terms[0].weight == frozen.terms[-1].weight
-    terms = frozen.terms if alike else frozen.terms[:_LEADING]
+    terms = frozen.terms if alike else sorted(frozen.terms[:_LEADING], key=lambda term: -shares[term.feature])
     chosen = Counter(
         block.names[row]
         for fold in (held_out.folds if held_out else [])

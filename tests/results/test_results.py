@@ -108,6 +108,11 @@ def test_an_export_replaces_only_an_export_and_has_the_same_bytes(folder, tmp_pa
             export_study(folder, path)
 
 
+def test_validate_says_what_an_export_is(folder, tmp_path, refusal):
+    export_study(folder, output := tmp_path / "study.h5ad")
+    assert "is an export for AnnData" in refusal("histomine", "validate", output)
+
+
 def test_results_of_another_cohort_are_not_mixed_in(folder, tmp_path):
     shutil.copytree(folder / "survival", tmp_path / "survival")
     shutil.copy(ROOT / "tests/contracts/released/0.1.0/cohort.h5", tmp_path)

@@ -58,6 +58,7 @@ def usual(folder):
     show_figure("times faster than the paper's way", paper_s / one.wall_s, at_least=75)
     show_figure("times faster than the tuned script", tuned.wall_s / one.wall_s, at_least=2)
     show_figure("time on two cores, over the bare decode", two.wall_s / decode_s, at_most=5)
+    show_figure("time on one thread, over the bare decode", one.wall_s / decode_s, at_most=4, aim=True)
     show_figure("peak memory (MB)", one.peak_mb, at_most=1000)
 
 

@@ -54,7 +54,6 @@ class Runtime:
         """Call before importing numpy: the numerical libraries read their limits as they load."""
         threads.limit(self.threads)
         messages.set_quiet(self.quiet)
-        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them takes 20 ms
         _spare_page_faults()
 
 
@@ -111,6 +110,7 @@ def parse(app: App, argv: Sequence[str]) -> tuple[Callable[..., Any], BoundArgum
 
 def invoke(command: Callable[..., Any], bound: BoundArguments) -> Any:
     """Run a parsed command in this process. What the user can act on is raised as HistomineError."""
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them takes 20 ms
     try:
         _protect_files(bound.arguments)
         return command(*bound.args, **bound.kwargs)

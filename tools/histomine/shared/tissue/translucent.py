@@ -19,7 +19,7 @@ _MOST_ROUGHNESS = 0.1  # change of density between neighbours, over density; tis
 Box = tuple[slice, slice]
 
 
-def _patches(mask: Mask) -> Iterator[tuple[Box, Mask, Mask]]:
+def _pieces(mask: Mask) -> Iterator[tuple[Box, Mask, Mask]]:
     """For each large piece: a box around it, and in that box the piece and a band just outside it."""
     if not mask.any():
         return
@@ -42,7 +42,7 @@ def find_veils(balanced: NDArray[np.uint8], stained: Mask) -> Mask:
     ceiling = cv2.morphologyEx(brightest, cv2.MORPH_CLOSE, _SQUARE)
     veils = np.zeros(stained.shape, bool)
     for level in _VEIL_LEVELS:
-        for box, piece, band in _patches(ceiling < level):
+        for box, piece, band in _pieces(ceiling < level):
             beside = band & stained[box]
             within = piece & stained[box] & dilate(beside, _RIM_PX + 1)
             if np.count_nonzero(beside) > 0.3 * np.count_nonzero(band) and within.any():
@@ -62,7 +62,7 @@ def find_smears(balanced: NDArray[np.uint8], stained: Mask) -> Mask:
     smears = np.zeros(stained.shape, bool)
     if smooth.any():
         solid = close(stained, 4)
-        for box, piece, band in _patches(dilate(smooth, 4) & stained):
+        for box, piece, band in _pieces(dilate(smooth, 4) & stained):
             if np.count_nonzero(band & ~solid[box]) > 0.4 * np.count_nonzero(band):
                 smears[box] |= piece
     has_tissue = smears.any() and erode(stained & ~dilate(smears, 2), 3).any()

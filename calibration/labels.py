@@ -18,7 +18,7 @@ from histomine.label_model.fit import label_target  # noqa: E402
 from histomine.shared.learning.folds import draw_folds  # noqa: E402
 from histomine.shared.learning.options import METHOD  # noqa: E402
 from histomine.shared.learning.permutation import permutation_test  # noqa: E402
-from histomine.shared.learning.validation import Problem, choose_learner, cross_validate  # noqa: E402
+from histomine.shared.learning.validation import LearningProblem, choose_learner, cross_validate  # noqa: E402
 from histomine.shared.statistics.adjustment import Adjustment  # noqa: E402
 from histomine.shared.statistics.arrays import standardise  # noqa: E402
 
@@ -54,7 +54,10 @@ def one_run(random, cancer, scenario):
     """Whether `fit` and `apply` find something, and whether the AUROC's interval holds 0.5."""
     features, label, given = null_cohort(random, cancer, **scenario)
     learner = choose_learner(METHOD, dict(zip("ab", np.array_split(np.arange(FEATURES), 2), strict=True)))
-    problem, seed = Problem(learner, features, label_target(label, given)), int(random.integers(2**32))
+    problem, seed = (
+        LearningProblem(learner, features, label_target(label, given)),
+        int(random.integers(2**32)),
+    )
     splits = draw_folds(len(label.codes), METHOD.folds, 1, seed)
     held_out = cross_validate(problem, splits)
     low, high = Areas.of(held_out.by_repeat, label, given.sites, splits, held_out.inflation).mean.interval(

@@ -61,7 +61,7 @@ class ClassResult(Area):
     explanation: Explanation
 
 
-class Gain(Model):
+class AreaGain(Model):
     covariates: list[str]
     alone: Area = Field(description="Of a logistic model of the covariates.")
     with_image: Area
@@ -83,7 +83,7 @@ class LabelResult(Area):
     brier: float = Field(description="The probabilities' mean squared error, over patients and classes.")
     brier_without_model: float = Field(description="That of the classes' shares.")
     classes: list[ClassResult] = Field(description="Of two classes, only the one that has the score.")
-    gain: Gain | None = Field(description="Null without covariates.")
+    gain: AreaGain | None = Field(description="Null without covariates.")
 
     @property
     def wrong_way(self) -> bool:

@@ -20,16 +20,16 @@ class Risk(Model):
     slope: float
 
 
-class Score(Model):
+class Thresholds(Model):
     cut_point: float = Field(description="The median in the fitted cohort. At or above it is `high`.")
     risk: Risk | None = None
 
 
-class ImageScore(FrozenScore, Score):
+class ImageScore(FrozenScore, Thresholds):
     """The mean of its terms."""
 
 
-class GenomicScore(Score):
+class GenomicScore(Thresholds):
     """The mean expression of `genes`, the value of `column`, or a `learned` score of genes."""
 
     genes: list[str]
@@ -37,7 +37,7 @@ class GenomicScore(Score):
     learned: FrozenScore | None = None
 
 
-class CombinedScore(Score):
+class CombinedScore(Thresholds):
     """`image_weight * image score + genomic_weight * genomic score`, a log hazard ratio."""
 
     image_weight: float

@@ -14,7 +14,7 @@ from histomine.shared.learning.folds import choose_folds, draw_folds
 from histomine.shared.learning.options import Method
 from histomine.shared.learning.permutation import permutation_test
 from histomine.shared.learning.validation import (
-    Problem,
+    LearningProblem,
     Target,
     choose_learner,
     cross_validate,
@@ -28,7 +28,9 @@ def problem(features, outcome, sites=None, top=None):
     adjustment = Adjustment.pooled(outcome.shape[1])
     adjustment = adjustment if sites is None else replace(adjustment, sites=sites)
     target = Target(adjustment, lambda kept: adjustment.subset(kept).residuals(outcome[:, kept]))
-    return Problem(choose_learner(Method(top=top), {"all": np.arange(len(features))}), features, target)
+    return LearningProblem(
+        choose_learner(Method(top=top), {"all": np.arange(len(features))}), features, target
+    )
 
 
 @pytest.mark.parametrize("top", [None, 3])

@@ -8,7 +8,7 @@ from histomine.assoc_stats.correlation import (
 )
 from histomine.assoc_stats.gene_tests import GeneTests
 from histomine.assoc_stats.group_tests import compare_groups
-from histomine.assoc_stats.options import Inputs, Options
+from histomine.assoc_stats.options import AssocOptions, Inputs
 from histomine.assoc_stats.pathways import find_pathways, read_image_score
 from histomine.assoc_stats.sums import summed_frequencies
 from histomine.assoc_stats.variables import Variables
@@ -64,7 +64,7 @@ def _testable_blocks(
     return image, genes or None
 
 
-def analyse(source: Path, output: Path, inputs: Inputs, options: Options) -> None:
+def analyse(source: Path, output: Path, inputs: Inputs, options: AssocOptions) -> None:
     cohort, identity = read_cohort(source), identify(source)
     given = find_confounders(cohort, inputs.site, inputs.covariates, source)
     patients, adjustment, notes = given.cohort.patient_id, given.adjustment(), list(given.notes)

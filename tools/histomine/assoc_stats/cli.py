@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from histomine.assoc_stats.options import INPUTS, OPTIONS, Inputs, Options
+from histomine.assoc_stats.options import INPUTS, OPTIONS, AssocOptions, Inputs
 from histomine.shared.command.app import RUNTIME, Output, Runtime, new_app, run_app
 
 app = new_app("assoc-stats", example="assoc-stats cohort.h5 -o assoc --gene-sets hallmark.gmt")
@@ -15,7 +15,7 @@ def assoc_stats(
     *,
     output: Output,
     inputs: Inputs = INPUTS,
-    options: Options = OPTIONS,
+    options: AssocOptions = OPTIONS,
     runtime: Runtime = RUNTIME,
 ) -> None:
     """Test image features against clinical groups, genes, a signature and gene sets.

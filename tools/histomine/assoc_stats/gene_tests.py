@@ -15,7 +15,7 @@ from histomine.assoc_stats.correlation import (
     confirmed,
 )
 from histomine.assoc_stats.heatmap import leading_grid
-from histomine.assoc_stats.options import Options
+from histomine.assoc_stats.options import AssocOptions
 from histomine.assoc_stats.screen import Survey, by_strength, strongest_pairs, survey
 from histomine.assoc_stats.variables import Variables
 from histomine.shared.command.messages import say
@@ -38,7 +38,7 @@ class Pairs(NamedTuple):
     pooled: Correlation | None
 
 
-def correlate(features: Floats, genes: Partners, options: Options, min_r: float = np.inf) -> Pairs:
+def correlate(features: Floats, genes: Partners, options: AssocOptions, min_r: float = np.inf) -> Pairs:
     count = len(genes.values)
     values = survey(genes.of_values(features), count, min_r)
     ranks = survey(genes.of_ranks(features, options.seed), count)
@@ -56,7 +56,7 @@ class GeneTests:
     image: Variables
     sums: Variables
     adjustment: Adjustment
-    options: Options
+    options: AssocOptions
     notes: list[str]
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     tests: dict[str, int] = field(default_factory=dict)

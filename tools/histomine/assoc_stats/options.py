@@ -58,7 +58,7 @@ class Inputs:
 
 @Parameter(name="*", group="Method")
 @dataclass(frozen=True)
-class Options:
+class AssocOptions:
     """Options of assoc-stats.
 
     Parameters
@@ -92,4 +92,4 @@ class Options:
     seed: Seed = 0
 
 
-INPUTS, OPTIONS = Inputs(), Options()
+INPUTS, OPTIONS = Inputs(), AssocOptions()

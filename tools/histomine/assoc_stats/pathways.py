@@ -7,7 +7,7 @@ import pandas as pd
 
 from histomine.assoc_stats.correlation import FEWEST_DIMENSIONS, Partners
 from histomine.assoc_stats.gene_sets import match_gene_sets, set_scores
-from histomine.assoc_stats.options import Inputs, Options
+from histomine.assoc_stats.options import AssocOptions, Inputs
 from histomine.assoc_stats.screen import by_strength, strongest_pairs, survey
 from histomine.assoc_stats.variables import Variables
 from histomine.shared.statistics.adjustment import Adjustment
@@ -47,7 +47,7 @@ def find_pathways(
     genes: Variables,
     adjustment: Adjustment,
     inputs: Inputs,
-    options: Options,
+    options: AssocOptions,
     notes: list[str],
 ) -> tuple[GeneSets, pd.DataFrame]:
     assert inputs.gene_sets

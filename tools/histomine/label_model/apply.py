@@ -16,8 +16,8 @@ from histomine.label_model.classes import (
 )
 from histomine.label_model.figures import Areas, gain_over_covariates
 from histomine.label_model.logistic import probabilities
-from histomine.label_model.options import Options
-from histomine.label_model.results import MODEL, Findings, Validated
+from histomine.label_model.options import LabelOptions
+from histomine.label_model.results import MODEL, LabelRun, Validated
 from histomine.shared.command.provenance import provenance
 from histomine.shared.learning.folds import choose_folds
 from histomine.shared.learning.frozen import frozen_scores, require_same_features
@@ -68,13 +68,13 @@ def _test(
     scores: Floats,
     values: Floats,
     seen: Flags,
-    findings: Findings,
+    run: LabelRun,
     seed: int,
     source: Path,
 ) -> Validated:
     """The arguments are of the whole cohort."""
-    given = findings.given
-    complete = np.isin(findings.whole.patient_id, given.cohort.patient_id)
+    given = run.given
+    complete = np.isin(run.whole.patient_id, given.cohort.patient_id)
     tested = (label.codes >= 0) & ~seen & complete
     _require_known_classes(label, tested, source)
     label, scores, values = label.among(tested), scores[:, tested], values[:, tested]
@@ -83,9 +83,7 @@ def _test(
     if len(rows) < 2:
         require_large_classes(label, source)
     elif rare := [name for row, name in enumerate(label.scored) if row not in rows]:
-        findings.notes.append(
-            f"Too rare here for an AUROC of their own: {listing(rare)} of `{label.column}`."
-        )
+        run.notes.append(f"Too rare here for an AUROC of their own: {listing(rare)} of `{label.column}`.")
     label, scores = replace(label, scored_codes=[label.scored_codes[row] for row in rows]), scores[rows]
     adjustment = given.adjustment(label.column).subset(tested[complete])
     require_comparable(label, adjustment, source)
@@ -97,7 +95,7 @@ def _test(
         )
     return Validated(
         label=label,
-        cohort=findings.whole.only(tested, "not tested"),
+        cohort=run.whole.only(tested, "not tested"),
         adjustment=adjustment,
         frozen=[frozen.classes[row].score for row in rows],
         scores=scores,
@@ -111,9 +109,9 @@ def _test(
 
 
 def _apply_label(
-    frozen: FrozenLabel, findings: Findings, leave_out: Sequence[str], seed: int, source: Path
+    frozen: FrozenLabel, run: LabelRun, leave_out: Sequence[str], seed: int, source: Path
 ) -> None:
-    cohort = findings.whole
+    cohort = run.whole
     try:
         cells = cohort.clinical[find_column(cohort.clinical, frozen.label, source)]
     except InputError:
@@ -123,23 +121,23 @@ def _apply_label(
     scores = np.array([frozen_scores(each.score, cohort.image) for each in frozen.classes])
     values = probabilities(scores, np.array([(each.intercept, each.slope) for each in frozen.classes]))
     seen = recognise(frozen.roster, frozen.classes[0].score, cohort.patient_id, cohort.image)
-    findings.add_probabilities(label, cohort.patient_id, values, ~seen)
+    run.add_probabilities(label, cohort.patient_id, values, ~seen)
     if seen.any():
         count = f"{seen.sum():,} of {counted(len(seen), 'patient')}"
-        findings.notes.append(f"The model of `{frozen.label}` was trained on {count}. They are not tested.")
+        run.notes.append(f"The model of `{frozen.label}` was trained on {count}. They are not tested.")
     try:
-        findings.validated.append(_test(frozen, label, scores, values, seen, findings, seed, source))
+        run.validated.append(_test(frozen, label, scores, values, seen, run, seed, source))
     except Untestable as error:
-        findings.untested[frozen.label] = error
+        run.untested[frozen.label] = error
 
 
-def apply_model(path: Path, source: Path, output: Path, options: Options, seed: int) -> None:
+def apply_model(path: Path, source: Path, output: Path, options: LabelOptions, seed: int) -> None:
     model, cohort = read_document(path, LabelModel), replace(read_cohort(source), expression=None)
     for each in (each for label in model.labels for each in label.classes):
         require_same_features(each.score, model.families, cohort, source)
-    findings = Findings(cohort, find_confounders(cohort, options.site, options.covariates, source))
+    run = LabelRun(cohort, find_confounders(cohort, options.site, options.covariates, source))
     for label in model.labels:
-        _apply_label(label, findings, options.leave_out, seed, source)
+        _apply_label(label, run, options.leave_out, seed, source)
     made_by = provenance("label-model", asdict(options) | {"seed": seed}, map(identify, [path, source]))
     output = output / "applied" if (output / MODEL).exists() else output
-    findings.write(output, findings.summary("apply", PERMUTATIONS, made_by), made_by)
+    run.write(output, run.summary("apply", PERMUTATIONS, made_by), made_by)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from histomine.label_model.options import OPTIONS, Options
+from histomine.label_model.options import OPTIONS, LabelOptions
 from histomine.shared.command.app import RUNTIME, Output, Runtime, Seed, Several, new_app, run_app
 from histomine.shared.learning.options import METHOD, Method
 
@@ -21,7 +21,7 @@ def fit(
     *,
     label: Annotated[tuple[str, ...], Several],
     output: Output,
-    options: Options = OPTIONS,
+    options: LabelOptions = OPTIONS,
     method: Method = METHOD,
     runtime: Runtime = RUNTIME,
 ) -> None:
@@ -49,7 +49,7 @@ def apply(
     /,
     *,
     output: Output,
-    options: Options = OPTIONS,
+    options: LabelOptions = OPTIONS,
     seed: Seed = 0,
     runtime: Runtime = RUNTIME,
 ) -> None:

@@ -15,7 +15,7 @@ from histomine.shared.learning.permutation import from_site_medians
 from histomine.shared.learning.validation import held_out_by_repeat, inflation, training_sets
 from histomine.shared.statistics.adjustment import Adjustment
 from histomine.shared.statistics.arrays import Floats, Indices
-from histomine_schemas.labels import Area, Gain
+from histomine_schemas.labels import Area, AreaGain
 
 _PATIENTS_PER_GROUP, _MOST_GROUPS = 40, 10
 
@@ -53,7 +53,7 @@ class Areas:
 
 def gain_over_covariates(
     by_fold: Sequence[Floats], label: Label, adjustment: Adjustment, splits: Indices, covariates: list[str]
-) -> Gain:
+) -> AreaGain:
     """In each fold, the scores of the training patients too must be from models that never saw them."""
 
     def areas(scores: Sequence[Floats | None]) -> Areas:
@@ -72,7 +72,7 @@ def gain_over_covariates(
 
     alone, both = areas([None] * len(by_fold)), areas(by_fold)
     gain, low, high = both.mean.gain_over(alone.mean, max(alone.inflation, both.inflation))
-    return Gain(
+    return AreaGain(
         covariates=covariates,
         alone=alone.area(),
         with_image=both.area(),

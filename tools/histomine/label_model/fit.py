@@ -15,8 +15,8 @@ from histomine.label_model.classes import (
 )
 from histomine.label_model.figures import Areas, gain_over_covariates
 from histomine.label_model.logistic import platt_scaling, probabilities
-from histomine.label_model.options import Options
-from histomine.label_model.results import Findings, Validated
+from histomine.label_model.options import LabelOptions
+from histomine.label_model.results import LabelRun, Validated
 from histomine.shared.command.provenance import provenance
 from histomine.shared.learning.folds import choose_folds
 from histomine.shared.learning.frozen import freeze, frozen_scores
@@ -24,7 +24,7 @@ from histomine.shared.learning.options import Method
 from histomine.shared.learning.permutation import permutation_test
 from histomine.shared.learning.roster import enrol
 from histomine.shared.learning.validation import (
-    Problem,
+    LearningProblem,
     Target,
     choose_learner,
     cross_validate,
@@ -84,7 +84,7 @@ def validate(label: Label, given: Confounders, method: Method, source: Path) -> 
         choose_learner(method, cohort.image_blocks),
         np.ascontiguousarray(cohort.image.values.T),
     )
-    problem = Problem(learner, features, label_target(label, adjustment))
+    problem = LearningProblem(learner, features, label_target(label, adjustment))
     model = problem.fit()
     if not model.weights.any(axis=1).all():
         cause = (
@@ -100,7 +100,7 @@ def validate(label: Label, given: Confounders, method: Method, source: Path) -> 
     pooled = None
     if given.sites:
         everyone = replace(adjustment, sites=0 * adjustment.sites)
-        again = cross_validate(Problem(learner, features, label_target(label, everyone)), splits)
+        again = cross_validate(LearningProblem(learner, features, label_target(label, everyone)), splits)
         pooled = Areas.of(again.by_repeat, label, everyone.sites, splits, again.inflation).area()
     covariates = [column for column in given.covariates if column != label.column]
     return Validated(
@@ -133,26 +133,28 @@ def _frozen_label(validated: Validated) -> FrozenLabel:
     )
 
 
-def fit_labels(source: Path, output: Path, names: Sequence[str], options: Options, method: Method) -> None:
+def fit_labels(
+    source: Path, output: Path, names: Sequence[str], options: LabelOptions, method: Method
+) -> None:
     cohort = replace(read_cohort(source), expression=None)
     columns = list(dict.fromkeys(find_column(cohort.clinical, name, source) for name in names))
-    findings = Findings(cohort, given := find_confounders(cohort, options.site, options.covariates, source))
+    run = LabelRun(cohort, given := find_confounders(cohort, options.site, options.covariates, source))
     for column in columns:
         try:
             label = read_label(column, given.cohort.clinical[column], options.leave_out, source)
             done = validate(label, given, method, source)
         except Untestable as error:
-            findings.untested[column] = error
+            run.untested[column] = error
             continue
-        findings.validated.append(done)
-        findings.add_probabilities(done.label, done.cohort.patient_id, done.probabilities, held_out=True)
+        run.validated.append(done)
+        run.add_probabilities(done.label, done.cohort.patient_id, done.probabilities, held_out=True)
         if names_an_outcome(column):
-            findings.notes.append(f"`{column}` is named like an outcome, but follow-up time is ignored.")
-    if not findings.validated:
-        raise findings.untested[columns[0]]
+            run.notes.append(f"`{column}` is named like an outcome, but follow-up time is ignored.")
+    if not run.validated:
+        raise run.untested[columns[0]]
     made_by = provenance(
         "label-model", {"label": columns} | asdict(options) | asdict(method), [identify(source)]
     )
-    labels = list(map(_frozen_label, findings.validated))
+    labels = list(map(_frozen_label, run.validated))
     model = LabelModel(families=cohort.header.families, labels=labels, **made_by)
-    findings.write(output, findings.summary("fit", method.permutations, made_by), made_by, model)
+    run.write(output, run.summary("fit", method.permutations, made_by), made_by, model)

@@ -11,7 +11,7 @@ from histomine.shared.statistics.options import Covariates, Site
 
 @Parameter(name="*")
 @dataclass(frozen=True)
-class Options:
+class LabelOptions:
     """Options of both commands.
 
     Parameters
@@ -25,4 +25,4 @@ class Options:
     covariates: Covariates = ()
 
 
-OPTIONS = Options()
+OPTIONS = LabelOptions()

@@ -25,8 +25,8 @@ from histomine_schemas.cohort import Cohort
 from histomine_schemas.document import write_document
 from histomine_schemas.labels import (
     Area,
+    AreaGain,
     ClassResult,
-    Gain,
     LabelCalibrationHeader,
     LabelModel,
     LabelResult,
@@ -54,7 +54,7 @@ class Validated:
     areas: figures.Areas
     p: float
     pooled: Area | None
-    gain: Gain | None
+    gain: AreaGain | None
     held_out: HeldOut | None = None
     training_patients: int = 0
 
@@ -92,7 +92,7 @@ class Validated:
 
 
 @dataclass
-class Findings:
+class LabelRun:
     whole: Cohort
     given: Confounders
     validated: list[Validated] = field(default_factory=list)

@@ -16,7 +16,7 @@ from histomine.shared.statistics.arrays import Flags
 from histomine.shared.survival.cox import CoxModel
 from histomine.shared.survival.table import Table
 from histomine.survival_model.combination import Ingredient, Prediction
-from histomine.survival_model.comparison import Comparison, Contenders, Parts, compare, multivariable
+from histomine.survival_model.comparison import Contenders, ModelComparison, Parts, compare, multivariable
 from histomine.survival_model.figures import Scored, effect, figures
 from histomine.survival_model.frozen_scores import Applied, apply_frozen
 from histomine.survival_model.options import Question
@@ -69,7 +69,7 @@ def _training_patients(
     return known
 
 
-def _compare(sample: Sample, applied: Applied, source: Path) -> Comparison:
+def _compare(sample: Sample, applied: Applied, source: Path) -> ModelComparison:
     """Models with covariates can't be frozen, since `apply` has its own. They are cross-validated here."""
     frozen, ingredients = {}, dict[Part, Ingredient]()
     for name in [name for name in _PARTS if name in applied.scored]:

@@ -21,7 +21,7 @@ Parts = tuple[Part, ...]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ModelComparison:
     predictions: dict[Parts, Prediction]
     models: list[ModelFigures]
     gains: list[Gain]
@@ -38,7 +38,7 @@ class Contenders:
 
 def compare(
     contenders: Contenders, follow_up: FollowUp, splits: Indices, horizon: Horizon | None
-) -> Comparison:
+) -> ModelComparison:
     clinical = [Ingredient.fixed(values) for values in follow_up.covariates]
     plain = follow_up.with_covariates(follow_up.covariates[:0])
     combiner = Combiner(plain, splits, horizon.at if horizon else None)
@@ -69,7 +69,7 @@ def compare(
         inflation = max(predictions[each].inflation for each in (larger, ("image",)))
         gain, low, high = map(or_null, found[larger].gain_over(found[parts], inflation))
         gains.append(Gain(over=list(parts), gain=gain, gain_low=low, gain_high=high))
-    return Comparison(predictions, models, gains)
+    return ModelComparison(predictions, models, gains)
 
 
 def _covariate_ratios(model: CoxModel, terms: Mapping[str, str]) -> Iterator[HazardRatio]:

@@ -41,8 +41,8 @@ from histomine_schemas.survival_model import (
     ImageScore,
     Risk,
     SurvivalModel,
+    Thresholds,
 )
-from histomine_schemas.survival_model import Score as Thresholds
 from histomine_schemas.survival_tables import AddedValueHeader, CoxHeader, ScoresHeader
 
 _MOST_GENES = 2000

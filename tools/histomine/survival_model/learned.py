@@ -13,7 +13,7 @@ from histomine.shared.learning.options import Method
 from histomine.shared.learning.permutation import Null, permutation_test
 from histomine.shared.learning.validation import (
     HeldOut,
-    Problem,
+    LearningProblem,
     choose_learner,
     cross_validate,
     nested_scores,
@@ -42,9 +42,9 @@ class Learned:
         return replace(self, model=CoxModel(follow_up))
 
     @cached_property
-    def _problem(self) -> Problem:
+    def _problem(self) -> LearningProblem:
         rows = np.ascontiguousarray(self.features.values.T)
-        return Problem(choose_learner(self.method, self.blocks), rows, self.model.target)
+        return LearningProblem(choose_learner(self.method, self.blocks), rows, self.model.target)
 
     @cached_property
     def _whole(self) -> LinearScore:

@@ -12,7 +12,7 @@ from histomine.shared.statistics.arrays import Floats
 from histomine.shared.survival.curves import kaplan_meier, median_follow_up, survival_at
 from histomine.shared.survival.table import Table, stack
 from histomine.survival_model.checks import confounding_checks, hazards_checks
-from histomine.survival_model.comparison import Comparison
+from histomine.survival_model.comparison import ModelComparison
 from histomine.survival_model.figures import Scored
 from histomine.survival_model.sample import Sample
 from histomine.survival_model.scores import Score
@@ -51,7 +51,7 @@ class Evaluation:
     features: list[SelectedFeature]
     signature: Signature | None
     added_value: AddedValue | None
-    comparison: Comparison
+    comparison: ModelComparison
     multivariable: list[HazardRatio]
 
 
@@ -97,7 +97,7 @@ def describe(signature: Signature) -> SignatureSummary:
     return SignatureSummary(genes=signature.genes, missing_genes=signature.missing_genes, column=column)
 
 
-def _with_c_indices(added: AddedValue, comparison: Comparison) -> AddedValue:
+def _with_c_indices(added: AddedValue, comparison: ModelComparison) -> AddedValue:
     """Those of the largest model, and of the same without the image."""
     largest = comparison.models[-1]
     without = next(model for model in comparison.models if model.parts == largest.parts[:-1])

@@ -13,7 +13,7 @@ import numpy as np
 from histomine.shared.command.messages import progress
 from histomine.shared.command.threads import thread_map
 from histomine.shared.learning.learner import Singles
-from histomine.shared.learning.validation import Problem, Target, training_sets
+from histomine.shared.learning.validation import LearningProblem, Target, training_sets
 from histomine.shared.statistics.adjustment import Adjustment
 from histomine.shared.statistics.arrays import Flags, Floats, Indices, members
 
@@ -77,12 +77,12 @@ def _exchangeable(target: Target) -> Indices:
     return labels
 
 
-def _held_out(problem: Problem, targets: Floats, training: Flags) -> Singles:
+def _held_out(problem: LearningProblem, targets: Floats, training: Flags) -> Singles:
     model = problem.fit(training, targets.compress(training, axis=1))
     return problem.standard_scores(model, training) * ~training
 
 
-def permutation_test(problem: Problem, splits: Indices, permutations: int, seed: int) -> Null:
+def permutation_test(problem: LearningProblem, splits: Indices, permutations: int, seed: int) -> Null:
     """The residuals are the whole cohort's, and the observed ones take the same path as the permuted."""
     observed, labels = problem.target.observed, _exchangeable(problem.target)
     classes, patients = observed.shape

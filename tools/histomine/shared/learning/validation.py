@@ -45,7 +45,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Problem:
+class LearningProblem:
     learner: Learner
     features: Floats
     target: Target
@@ -85,7 +85,7 @@ class Fold(NamedTuple):
     training: Flags
     model: LinearScore
     scores: Singles
-    """`Problem.standard_scores`: targets x all patients."""
+    """`LearningProblem.standard_scores`: targets x all patients."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def inflation(splits: Indices, by_fold: Sequence[Singles], adjustment: Adjustmen
     return float(np.sqrt(1 + noise))
 
 
-def cross_validate(problem: Problem, splits: Indices) -> HeldOut:
+def cross_validate(problem: LearningProblem, splits: Indices) -> HeldOut:
     def learn(place: tuple[int, Flags]) -> Fold:
         model = problem.fit(training := place[1])
         return Fold(training, model, problem.standard_scores(model, training))
@@ -128,7 +128,7 @@ def cross_validate(problem: Problem, splits: Indices) -> HeldOut:
     )
 
 
-def nested_scores(problem: Problem, held_out: HeldOut) -> list[Singles]:
+def nested_scores(problem: LearningProblem, held_out: HeldOut) -> list[Singles]:
     """Each fold's scores, with its training patients scored by an inner cross-validation.
 
     A second model, such as one of the score and covariates, can be fitted to those and tested on the others.

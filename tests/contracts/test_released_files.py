@@ -24,9 +24,10 @@ def test_the_json_schemas_are_current():
     assert committed == schema_files(), "run `make schemas`"
 
 
-def test_every_kind_has_a_released_file_and_a_place_in_the_manual():
+def test_every_version_of_every_kind_has_a_released_file_and_a_place_in_the_manual():
     kinds = {model.kind_name() for model in all_kinds()}
-    assert {path.stem for path in RELEASED} == kinds
+    versions = {(each.kind_name(), at + 1) for each in all_kinds() for at in range(each.NEWEST_VERSION)}
+    assert {(path.stem, validate(path).format_version) for path in RELEASED} == versions
     assert kinds <= set(re.findall(r"`(\w+)`", (ROOT / "docs/formats.md").read_text(encoding="utf-8")))
 
 

@@ -40,7 +40,11 @@ class Roster(Model):
     keys: list[str] = Field(description="The first 16 hex digits of the SHA-256 of salt and id, sorted.")
     sketches: list[str] = Field(
         description="For each key, 16 sums of the patient's scaled features with pseudo-random signs: "
-        "little-endian float32, in Base64."
+        "little-endian float32, in Base64. With `further`, 16 sums of those features follow."
+    )
+    further: dict[str, tuple[float, float]] = Field(
+        default_factory=dict,
+        description="The mean and sd of other features, where the score has too few to tell patients apart.",
     )
 
 

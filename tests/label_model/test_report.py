@@ -35,19 +35,29 @@ def root(tmp_path_factory):
 
 def test_label_findings_match_the_numbers_and_name_their_adjustment(root):
     fitted, applied = labels.sections(read_results(root))
-    assert [(each.claim, each.headline) for each in fitted.findings] == [
+    assert [(each.claim, each.headline) for each in fitted.findings[:2]] == [
         ("The slides predict mutated beyond age.", True),
         ("No evidence that the slides predict noise beyond age.", False),
     ]
     assert f"AUROC {summary(root / 'labels').labels[1].auroc:.2f}" in fitted.findings[0].evidence
     assert "the site decides" in fitted.cautions[0]
-    assert (fitted.facts[0].feature, fitted.facts[0].text) == ("C02_freq", f"More of it goes with {AWKWARD}")
+    assert fitted.findings[2].claim == "Adding the slides improves the prediction of mutated by age."
+    fact = fitted.facts[0]
+    assert (fact.feature, fact.significant) == ("C02_freq", False)
+    assert fact.text.startswith(f"The score for “{AWKWARD}” rises with its share")
     assert "The score runs the wrong way for mutated in the validation cohort." in [
         each.claim for each in applied.findings
     ]
     assert (
         b"&lt;b&gt;$\\frac{a$ &amp; =1" in [each for each in fitted.blocks if isinstance(each, Chart)][1].svg
     )
+
+
+def test_an_uncertain_gain_does_not_overturn_the_test(root):
+    fit = summary(root / "labels")
+    gain = fit.labels[1].gain.model_copy(update={"gain_low": -0.01})
+    assert labels._finding(fit.labels[1].model_copy(update={"gain": gain}), fit, True).significant
+    assert not labels._gain_finding("mutated", gain).significant
 
 
 def test_pathways_and_genes_name_their_adjustment(root):

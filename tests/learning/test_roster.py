@@ -5,6 +5,7 @@ from numpy.testing import assert_array_equal
 from histomine.shared.learning.frozen import freeze
 from histomine.shared.learning.ridge import BlockRidge
 from histomine.shared.learning.roster import enrol, recognise
+from histomine.shared.learning.top import TopFeatures
 from histomine.shared.statistics.adjustment import Adjustment
 from histomine_schemas.cohort import Block
 
@@ -47,3 +48,15 @@ def test_another_study_that_counts_from_the_same_id_is_not_taken_for_the_first(s
 def test_too_few_namesakes_to_tell_count_as_known(study):
     values, known = study
     assert_array_equal(known(IDS[197:203], values[-6:]), [True] * 3 + [False] * 3)
+
+
+def test_strangers_who_tie_with_training_patients_in_a_small_score_are_told_apart():
+    rng, names = np.random.default_rng(0), [f"F{number}" for number in range(100)]
+    values = rng.standard_normal((400, 100))
+    values[:, :5] = rng.poisson(0.1, (400, 5))
+    learner = TopFeatures(5, 0, among=np.arange(5))
+    model = learner.fit(values[TRAINED].T, rng.standard_normal((1, 200)), Adjustment.pooled(200))
+    frozen = freeze(model, names)
+    roster = enrol(frozen, IDS[:200], Block(values[TRAINED], names))
+    assert_array_equal(recognise(roster, frozen, RENAMED, Block(values, names)), TRAINED)
+    assert recognise(roster, frozen, RENAMED, Block(values[:, :5], names[:5]))[TRAINED].all()

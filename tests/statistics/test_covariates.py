@@ -15,19 +15,16 @@ def test_numbers_are_one_term_and_words_are_coded_against_the_commonest():
     design = design_matrix(clinical, ["age", "SEX", "Age"], 5, SOURCE)
     assert (design.names, design.columns) == (["Age", "sex=female"], ["Age", "sex"])
     assert_array_equal(design.values.T, [[61, np.nan, 47.5, 70, 55], [0, 1, 0, np.nan, 0]])
-    assert design.complete.tolist() == [True, False, True, False, True]
 
 
-def test_no_covariates_leave_every_patient_complete():
-    design = design_matrix({}, [], 3, SOURCE)
-    assert design.values.shape == (3, 0) and design.complete.all()
+def test_a_constant_has_no_term():
+    assert design_matrix({"sex": ["f", "F", ""]}, ["sex"], 3, SOURCE).values.shape == (3, 0)
 
 
 @pytest.mark.parametrize(
     ("cells", "cause"),
     [
         ([*map(str, range(50, 60)), ">89"], "also `>89`"),
-        (["a", "A", ""], "fewer than two"),
         ([f"P{number}" for number in range(40)], "40 levels"),
     ],
 )

@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from histomine.label_model.stage import STAGES as label_stages
+from histomine.shared.command.stage import VALIDATION, Draft, Product
+from histomine.survival_model.stage import STAGES as survival_stages
 from histomine_schemas.cohort import Block, read_cohort
 from histomine_schemas.kinds import validate
 from histomine_schemas.survival import read_survival_summary
@@ -162,3 +165,34 @@ def test_nuclei_features_of_other_settings_are_refused(cohort, fit, saved, refus
     model = fit(cohort(families={"nuclei": "one"})) / "model.json"
     other = saved(cohort(families={"nuclei": "two"}))
     assert "other nuclei settings" in refusal("survival-model", "apply", model, other, "-o", tmp_path / "new")
+
+
+def test_another_endpoint_and_a_constant_covariate_are_said_and_stop_nothing(
+    cohort, fit, cli, saved, tmp_path
+):
+    model = fit(replace(cohort(endpoint="os"), expression=None)) / "model.json"
+    new = replace(cohort(seed=1, endpoint="pfi"), clinical={"sex": ["female"] * 150})
+    said = cli(
+        "survival-model", "apply", model, saved(new), "-o", tmp_path / "new", "--covariates", "sex"
+    ).stderr
+    assert "of `os`, and is tested on `pfi`" in said and "sex is left out" in said and "outcome: yes" in said
+
+
+@pytest.mark.parametrize(
+    ("stages", "args", "shared"),
+    [
+        (
+            survival_stages,
+            "--top 3 --strata grade --horizon-years=3 --folds 4",
+            "--strata grade --horizon-years=3",
+        ),
+        (label_stages, "--leave-out -1 x --folds 3 --site none", "--leave-out -1 x --site none"),
+    ],
+)
+def test_a_run_asks_the_validation_cohort_the_question_of_the_fit(stages, args, shared):
+    fit, apply = stages
+    draft = Draft({f"{fit.name.replace('-', '_')}_args": args}, [], None, {"": ()}, True, Path.absolute)
+    draft.stage = apply
+    draft.products += [Product("cohort", "new.h5", VALIDATION), Product(fit.writes[0], "fit")]
+    (job,) = apply.jobs(draft)
+    assert [word for word in job.arguments if isinstance(word, str)] == ["apply", *shared.split()]

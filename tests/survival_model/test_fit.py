@@ -26,6 +26,10 @@ def test_planted_effects_are_found_and_every_file_is_valid(cohort, fit, genes):
     assert image.p == summary.added_value.p == 1 / 200
     assert image.hr_low > 1 and 0.6 < image.c_index < image.apparent.c_index
     assert summary.combined_score.c_index > max(image.c_index, summary.genomic_score.c_index)
+    for score, row in zip(
+        (summary.genomic_score, image, summary.combined_score), summary.models, strict=True
+    ):
+        assert (score.c_index, score.c_index_low) == pytest.approx((row.c_index, row.c_index_low))
     assert summary.added_value.c_index > summary.added_value.c_index_without
     cox = pd.read_parquet(folder / "cox.parquet")
     planted = {"C01_freq", "C02_freq", "C03_freq"}

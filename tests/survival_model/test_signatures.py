@@ -1,9 +1,11 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from histomine.shared.signatures import load_signature
+from histomine.shared.signatures import load_signature, mean_expression
+from histomine_schemas.cohort import Block
 from histomine_schemas.errors import InputError, UsageError
 
 SOURCE = Path("cohort.h5")
@@ -60,3 +62,9 @@ def test_a_ready_column_is_clinical_or_a_gene_and_holds_numbers(cohort, genes):
         load_signature(made, SOURCE, None, "stage")
     with pytest.raises(UsageError):
         load_signature(made, SOURCE, genes, "risk")
+
+
+def test_ensembl_ids_match_whatever_their_version():
+    expression = Block(np.eye(3), ["ENSG00000141510.16", "ENSG00000091831.22", "AC004556.1"])
+    signature = mean_expression("s", ["ENSG00000141510", "ENSG00000091831.9", "AC004556.2"], expression)
+    assert (signature.genes, signature.missing_genes) == (expression.names[:2], ["AC004556.2"])

@@ -94,8 +94,12 @@ def prepare(cohort: Cohort, options: ConditionalOptions, source: Path) -> Prepar
     cohort = cohort.for_endpoint(options.endpoint, source)
     if cohort.outcome is not None:
         cohort = cohort.only(cohort.outcome.time > 0, "time zero, which has no log")
+    for exclusion in cohort.header.exclusions[earlier:]:
+        say(f"Patients left out ({exclusion.reason}): {len(exclusion.ids)}.")
     confounders = find_confounders(cohort, options.site, options.covariates, source)
     cohort, adjustment = confounders.cohort, confounders.adjustment()
+    for note in confounders.notes:
+        say(note)
     if (outcome := cohort.outcome) is None:
         raise InputError(source, "has no outcomes", "build it from a clinical table with time and event")
     if cohort.expression is None:

@@ -49,10 +49,6 @@ def _table(prepared: Prepared, findings: Findings, *, any_dependence: bool) -> C
 
 
 def _tell(header: ConditionalHeader, table: Columns) -> None:
-    if header.sites:
-        say(header.sites)
-    for exclusion in header.exclusions:
-        say(f"Patients left out ({exclusion.reason}): {len(exclusion.ids)}.")
     if untested := int(np.sum(table["status"] != "ok")):
         say(f"Not tested: {counted(untested, 'variable')}; the status column says why.")
     given = counted(header.conditioning_variables, "image feature" if header.test == "genes" else "gene")

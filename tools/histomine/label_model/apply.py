@@ -17,10 +17,10 @@ from histomine.label_model.classes import (
 from histomine.label_model.figures import Areas, gain_over_covariates
 from histomine.label_model.logistic import probabilities
 from histomine.label_model.options import LabelOptions
-from histomine.label_model.results import MODEL, LabelRun, Validated
+from histomine.label_model.results import LabelRun, Validated
 from histomine.shared.command.provenance import provenance
 from histomine.shared.learning.folds import choose_folds
-from histomine.shared.learning.frozen import frozen_scores, require_same_features
+from histomine.shared.learning.frozen import beside_a_fit, frozen_scores, require_same_features
 from histomine.shared.learning.options import METHOD
 from histomine.shared.learning.permutation import Permuted
 from histomine.shared.learning.roster import recognise
@@ -139,5 +139,4 @@ def apply_model(path: Path, source: Path, output: Path, options: LabelOptions, s
     for label in model.labels:
         _apply_label(label, run, options.leave_out, seed, source)
     made_by = provenance("label-model", asdict(options) | {"seed": seed}, map(identify, [path, source]))
-    output = output / "applied" if (output / MODEL).exists() else output
-    run.write(output, run.summary("apply", PERMUTATIONS, made_by), made_by)
+    run.write(beside_a_fit(output), run.summary("apply", PERMUTATIONS, made_by), made_by)

@@ -14,14 +14,10 @@ from histomine.shared.learning.concordance import Concordance, concordance
 from histomine.shared.learning.permutation import from_site_medians
 from histomine.shared.learning.validation import held_out_by_repeat, inflation, training_sets
 from histomine.shared.statistics.adjustment import Adjustment
-from histomine.shared.statistics.arrays import Floats, Indices
+from histomine.shared.statistics.arrays import Floats, Indices, or_null
 from histomine_schemas.labels import Area, AreaGain
 
 _PATIENTS_PER_GROUP, _MOST_GROUPS = 40, 10
-
-
-def _known(bound: float) -> float | None:
-    return None if np.isnan(bound) else bound
 
 
 @dataclass(frozen=True)
@@ -47,7 +43,7 @@ class Areas:
 
     def area(self, row: int | None = None) -> Area:
         figure = self.mean if row is None else self.by_class[row]
-        low, high = map(_known, figure.interval(self.inflation))
+        low, high = map(or_null, figure.interval(self.inflation))
         return Area(auroc=figure.value, auroc_low=low, auroc_high=high)
 
 
@@ -62,13 +58,7 @@ def gain_over_covariates(
             for score, (_, training) in zip(scores, training_sets(splits), strict=True)
         ]
         noise = inflation(splits, odds, adjustment.by_site)
-        return Areas.of(
-            held_out_by_repeat(splits, odds),
-            label,
-            adjustment.sites,
-            splits,
-            noise,
-        )
+        return Areas.of(held_out_by_repeat(splits, odds), label, adjustment.sites, splits, noise)
 
     alone, both = areas([None] * len(by_fold)), areas(by_fold)
     gain, low, high = both.mean.gain_over(alone.mean, max(alone.inflation, both.inflation))
@@ -77,8 +67,8 @@ def gain_over_covariates(
         alone=alone.area(),
         with_image=both.area(),
         gain=gain,
-        gain_low=_known(low),
-        gain_high=_known(high),
+        gain_low=or_null(low),
+        gain_high=or_null(high),
     )
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from histomine.label_model.wording import closing_lines
 from histomine.shared.command.app import Several
 from histomine.shared.command.stage import VALIDATION, Draft, Option, Stage
+from histomine.shared.learning.options import also_for_apply
 from histomine_schemas.jobs import Job
 
 
@@ -18,9 +19,11 @@ def _fit_jobs(draft: Draft) -> Iterator[Job]:
 def _apply_jobs(draft: Draft) -> Iterator[Job]:
     for cohort, model in product(draft.made("cohort", VALIDATION), draft.made("labels")):
         output = draft.output("predictions", "labels", folder=VALIDATION, holds=("summary.json",))
-        yield draft.job(model.read(inside="model.json"), cohort.read(), output, folder=VALIDATION)
+        question = also_for_apply(draft.options.get("label_model_args", ""), _SHARED)
+        yield draft.job(model.read(inside="model.json"), cohort.read(), output, *question, folder=VALIDATION)
 
 
+_SHARED = ("leave_out", "site", "covariates", "seed")
 _LABELS = "Clinical columns to predict from the image, such as a mutation or a subtype."
 STAGES = [
     Stage(
@@ -42,7 +45,7 @@ STAGES = [
         scope="cohort",
         reads=("cohort", "labels"),
         writes=("predictions",),
-        passes=("leave_out", "site", "covariates", "seed"),
+        passes=_SHARED,
         takes_args=False,
         jobs=_apply_jobs,
         closing=closing_lines,

@@ -20,6 +20,7 @@ _HEADING = re.compile(r"((hugo|hgnc|gene)[ _.-]?)?(genes?|symbols?|names?|ids?|l
 _BULLET = re.compile(r"^\s*(\d+[.)]|[-*•])\s+")
 _WEIGHT = re.compile(r"[-+−]\S*|\d*\.\d+|[01]|up|down", re.I)
 _SET_DESCRIPTION = re.compile(r"https?://.*|n/?a|", re.I)
+_ENSEMBL_VERSION = re.compile(r"(?<=\d{11})\.\d+$")
 _ONE_PER_LINE = "give one gene per line"
 
 
@@ -82,13 +83,17 @@ def read_gene_list(path: Path) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def _loosely(gene: str) -> str:
+    return _ENSEMBL_VERSION.sub("", gene.casefold())
+
+
 def mean_expression(name: str, listed: Sequence[str], expression: Block) -> Signature:
-    """A gene is found by its exact name or, failing that, by the one name that differs only in case."""
+    """A gene is found by its exact name, or else by the one that differs only in case or Ensembl version."""
     exact = {gene: index for index, gene in enumerate(expression.names)}
     loose = defaultdict(list)
     for gene, index in exact.items():
-        loose[gene.casefold()].append(index)
-    matches = {gene: [exact[gene]] if gene in exact else loose[gene.casefold()] for gene in listed}
+        loose[_loosely(gene)].append(index)
+    matches = {gene: [exact[gene]] if gene in exact else loose[_loosely(gene)] for gene in listed}
     found = sorted({match[0] for match in matches.values() if len(match) == 1})
     return Signature(
         name,

@@ -9,8 +9,10 @@ from histomine.shared.command import messages
 from histomine.shared.command.provenance import Provenance, provenance
 from histomine.shared.learning.explanation import leading_features
 from histomine.shared.learning.folds import choose_folds
+from histomine.shared.learning.frozen import beside_a_fit
 from histomine.shared.learning.options import METHOD
 from histomine.shared.learning.roster import recognise
+from histomine.shared.phrases import counted
 from histomine.shared.statistics.adjustment import Adjustment
 from histomine.shared.statistics.arrays import Flags
 from histomine.shared.survival.cox import CoxModel
@@ -39,7 +41,7 @@ from histomine_schemas.survival import (
     SurvivalSummary,
     Validation,
 )
-from histomine_schemas.survival_model import MODEL_FILE, SurvivalModel, read_survival_model
+from histomine_schemas.survival_model import SurvivalModel, read_survival_model
 from histomine_schemas.survival_tables import ScoresHeader
 
 _PARTS: dict[ScoreName, Parts] = {"genomic": ("genes",), "image": ("image",), "combined": ("genes", "image")}
@@ -152,10 +154,14 @@ def _scores_table(
 
 def apply_model(model_path: Path, source: Path, output: Path, question: Question) -> None:
     model, cohort, identity = read_survival_model(model_path), read_cohort(source), identify(source)
-    if question.endpoint is None and model.endpoint in cohort.endpoints:
-        question = replace(question, endpoint=model.endpoint)
+    own = next((each for each in cohort.endpoints if each.casefold() == str(model.endpoint).casefold()), None)
+    question = replace(question, endpoint=question.endpoint or own)
     endpoint = cohort.for_endpoint(question.endpoint, source)
     applied = apply_frozen(model, cohort, source)
+    if model.endpoint and endpoint.endpoints not in ([], [own]):
+        applied.notes.append(
+            f"The model is of `{model.endpoint}`, and is tested on `{endpoint.endpoints[0]}`."
+        )
     training = _training_patients(model, cohort, identity, applied)
     validation = Validation(method="external", training_patients=int(training.sum()))
     made_by = provenance("survival-model", question, [identify(model_path), identity])
@@ -175,8 +181,7 @@ def apply_model(model_path: Path, source: Path, output: Path, question: Question
             evaluation = _evaluate(sample, model, applied, validation, source)
             summary = summarise(evaluation, made_by)
 
-    if (output / MODEL_FILE).exists():
-        output /= "applied"
+    output = beside_a_fit(output)
     with output_folder(output, owned=SHARED_FILES) as folder:
         table = _scores_table(model, cohort, endpoint, applied, training)
         write_table(folder / ScoresHeader.FILE, ScoresHeader(**made_by), table)
@@ -187,4 +192,4 @@ def apply_model(model_path: Path, source: Path, output: Path, question: Question
             write_document(folder / SUMMARY_FILE, summary.model_copy(update={"learner": learner}))
     for line in [*summary.notes, *findings(summary)] if summary else applied.notes:
         messages.say(line)
-    messages.say(f"Scored {len(cohort.patient_id)} patients: {output / ScoresHeader.FILE}")
+    messages.say(f"Scored {counted(len(cohort.patient_id), 'patient')}: {output / ScoresHeader.FILE}")

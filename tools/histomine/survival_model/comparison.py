@@ -8,13 +8,13 @@ import numpy as np
 
 from histomine.shared.learning.concordance import Z_95
 from histomine.shared.learning.permutation import Null
-from histomine.shared.statistics.arrays import Floats, Indices
+from histomine.shared.statistics.arrays import Floats, Indices, or_null
 from histomine.shared.survival.cox import CoxModel
 from histomine.shared.survival.follow_up import FollowUp
 from histomine.shared.survival.horizon import Horizon
 from histomine.shared.survival.screen import NO_INFORMATION, chi2_p
 from histomine.survival_model.combination import Combiner, Ingredient, Prediction
-from histomine.survival_model.figures import c_index, effect, or_null
+from histomine.survival_model.figures import c_index, effect
 from histomine_schemas.survival import Gain, HazardRatio, ModelFigures, Part
 
 Parts = tuple[Part, ...]

@@ -1,13 +1,12 @@
 """A score's headline figures."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from histomine.shared.learning.concordance import Z_95, Concordance
 from histomine.shared.learning.permutation import Null, Permuted, from_site_medians
-from histomine.shared.statistics.arrays import Flags, Floats, Indices
+from histomine.shared.statistics.arrays import Flags, Floats, Indices, or_null
 from histomine.shared.survival.cox import CoxModel
 from histomine.shared.survival.screen import chi2_p, cox_tests, hazard_ratios, logrank_z
 from histomine.shared.survival.table import Table
@@ -34,10 +33,6 @@ class Scored(NamedTuple):
 
     def columns(self, name: str) -> Table:
         return {name: self.values, f"{name}_high": self.high}
-
-
-def or_null(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None
 
 
 def c_index(found: Concordance, inflation: float = 1) -> CIndex:

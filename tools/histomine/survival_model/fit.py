@@ -86,7 +86,7 @@ def _evaluate(
         )
     terms, nulls, weights, added = {}, {"image": image.null}, None, None
     if genomic is not None:
-        scores["genomic"] = scoring.genomic_score(genomic, sample.model)
+        scores["genomic"] = scoring.genomic_score(genomic, sample.model, splits)
         scores["combined"], weights = scoring.combined_score(image, genomic)
         terms["genes"] = scores["genomic"].validated.values
         if isinstance(genomic, Learned):

@@ -8,7 +8,7 @@ import numpy as np
 from histomine.shared.learning.frozen import frozen_scores, require_same_features
 from histomine.shared.phrases import counted, listing
 from histomine.shared.signatures import Signature, from_column, mean_expression
-from histomine.shared.statistics.arrays import Floats
+from histomine.shared.statistics.arrays import NEGLIGIBLE, Floats
 from histomine.shared.survival.horizon import survival_of
 from histomine.survival_model.figures import Scored
 from histomine.survival_model.scores import combine
@@ -16,7 +16,7 @@ from histomine_schemas.cohort import Block, Cohort
 from histomine_schemas.errors import InputError
 from histomine_schemas.linear_score import FrozenScore
 from histomine_schemas.survival import ScoreName
-from histomine_schemas.survival_model import GenomicScore, Risk, SurvivalModel
+from histomine_schemas.survival_model import GenomicScore, Risk, SurvivalModel, Thresholds
 
 _MOST_WEIGHT_ABSENT = 0.1
 
@@ -71,8 +71,7 @@ def _learned_genes(frozen: FrozenScore, cohort: Cohort, source: Path, notes: lis
 def apply_frozen(model: SurvivalModel, cohort: Cohort, source: Path) -> Applied:
     require_same_features(model.image, model.families, cohort, source)
     image = frozen_scores(model.image, cohort.image)
-    scored: dict[ScoreName, Scored] = {"image": Scored.cut(image, model.image.cut_point)}
-    risks: dict[ScoreName, Risk | None] = {"image": model.image.risk}
+    scores: dict[ScoreName, tuple[Floats, Thresholds]] = {"image": (image, model.image)}
     signature, notes = None, list[str]()
     if model.genomic and model.combined:
         try:
@@ -84,13 +83,16 @@ def apply_frozen(model: SurvivalModel, cohort: Cohort, source: Path) -> Applied:
             notes.append(f"Only the image score is given: the cohort {error.cause}.")
         else:
             weights = np.array([model.combined.image_weight, model.combined.genomic_weight])
-            scored["genomic"] = Scored.cut(genomic, model.genomic.cut_point)
-            scored["combined"] = Scored.cut(combine(weights, image, genomic), model.combined.cut_point)
-            risks |= {"genomic": model.genomic.risk, "combined": model.combined.risk}
-    notes += [
-        f"{score.high.mean():.0%} of the patients are high by the {name} score, against half in the fitted "
-        "cohort: check that both were measured on one scale."
-        for name, score in scored.items()
-        if len(score.high) >= 20 and not 0.15 <= score.high.mean() <= 0.85 and score.values.any()
-    ]
+            scores["genomic"] = genomic, model.genomic
+            scores["combined"] = combine(weights, image, genomic), model.combined
+    scored, risks = {}, {}
+    for name, (values, frozen) in scores.items():
+        scored[name], risks[name] = Scored.cut(values, frozen.cut_point), frozen.risk
+        # Many patients can share the median, and those say nothing about the scale.
+        high, above = scored[name].high.mean(), np.mean(values > frozen.cut_point + NEGLIGIBLE)
+        if len(values) >= 20 and (high < 0.15 or above > 0.85):
+            notes.append(
+                f"{high:.0%} of the patients are high by the {name} score, against half in the fitted "
+                "cohort: check that both were measured on one scale."
+            )
     return Applied(scored, risks, signature, notes)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from histomine.shared.phrases import counted
 from histomine.shared.signatures import Signature
 from histomine.shared.statistics.arrays import Flags, Indices
 from histomine.shared.statistics.confounders import find_confounders
@@ -57,9 +58,8 @@ def _require_events(cohort: Cohort, source: Path) -> FollowUp:
     patients, events = len(cohort.patient_id), int(cohort.outcome.event.sum())
     if patients < FEWEST_PATIENTS or events < FEWEST_EVENTS:
         needed = f"{FEWEST_EVENTS} events and {FEWEST_PATIENTS} patients"
-        cause = (
-            f"has too few events or patients for a survival analysis: {events} events in {patients} patients"
-        )
+        found = f"{counted(events, 'event')} in {counted(patients, 'patient')}"
+        cause = f"has too few events or patients for a survival analysis: {found}"
         raise TooFewEvents(source, cause, f"it takes {needed} with complete data")
     return FollowUp.unadjusted(cohort.outcome.time, cohort.outcome.event)
 
@@ -140,7 +140,7 @@ def prepare(
     ]
     _require_events(cohort, source)
     confounders = find_confounders(cohort, question.site, question.covariates, source)
-    cohort, sites, notes = confounders.cohort, confounders.sites, confounders.notes + notes
+    cohort, sites, notes = confounders.cohort, confounders.sites, notes + confounders.notes
 
     plain = _require_events(cohort, source)
     own = groups(cohort.clinical[strata])[0] if strata else plain.strata

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from histomine.shared.learning.permutation import Null
-from histomine.shared.statistics.arrays import Floats
+from histomine.shared.statistics.arrays import Floats, Indices, or_null
 from histomine.shared.survival.cox import CoxModel
 from histomine.shared.survival.follow_up import FollowUp
 from histomine.shared.survival.screen import interaction_screen
 from histomine.survival_model.combination import Combiner, Ingredient, Prediction, cox_weights
 from histomine.survival_model.comparison import Contenders
-from histomine.survival_model.figures import Scored, c_index, effect, figures, held_out_figures, or_null
+from histomine.survival_model.figures import Scored, c_index, effect, figures, held_out_figures
 from histomine.survival_model.learned import Learned
 from histomine_schemas.survival import AddedValue, JointModel, Part, ScoreSummary
 
@@ -49,12 +49,14 @@ def with_pooled(score: Score, prediction: Prediction, pooled: FollowUp) -> Score
     return replace(score, summary=score.summary.model_copy(update={"pooled": found}))
 
 
-def genomic_score(genomic: Genomic, model: CoxModel) -> Score:
+def genomic_score(genomic: Genomic, model: CoxModel, splits: Indices) -> Score:
+    """A signature needs no folds, but its C-index is from the same pairs as those it is compared with."""
     if isinstance(genomic, Learned):
         return learned_score(genomic)
     validated, fitted = Scored.within(genomic, model.follow_up.strata), Scored.halved(genomic)
-    summary = ScoreSummary(**dict(figures(validated, model)), apparent=figures(fitted, model))
-    return Score(summary, validated, fitted, genomic)
+    in_folds = Prediction(np.tile(genomic, (len(splits), 1)), splits).concordance(model.follow_up)
+    found = dict(figures(validated, model)) | dict(c_index(in_folds))
+    return Score(ScoreSummary(**found, apparent=figures(fitted, model)), validated, fitted, genomic)
 
 
 def _ingredient(source: Genomic) -> Ingredient:

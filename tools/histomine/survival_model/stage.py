@@ -2,6 +2,8 @@ from collections.abc import Iterator
 from itertools import product
 
 from histomine.shared.command.stage import VALIDATION, Draft, Stage
+from histomine.shared.learning.options import also_for_apply
+from histomine.survival_model.options import QUESTION
 from histomine.survival_model.wording import closing_lines
 from histomine_schemas.jobs import Job
 
@@ -16,7 +18,10 @@ def _apply_jobs(draft: Draft) -> Iterator[Job]:
     for cohort, model in product(draft.made("cohort", VALIDATION), draft.made("survival")):
         folder, endpoint = VALIDATION + model.folder, draft.endpoints[model.folder]
         output = draft.output("applied", "survival", folder=folder, holds=("scores.parquet",))
-        yield draft.job(model.read(inside="model.json"), cohort.read(), *endpoint, output, folder=folder)
+        question = also_for_apply(draft.options.get("survival_model_args", ""), vars(QUESTION))
+        yield draft.job(
+            model.read(inside="model.json"), cohort.read(), *endpoint, output, *question, folder=folder
+        )
 
 
 _COLUMNS = ("covariates", "strata", "site", "batch")

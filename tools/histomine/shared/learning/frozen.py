@@ -12,6 +12,7 @@ from histomine_schemas.codewords import parse_feature, prefixed
 from histomine_schemas.cohort import Block, Cohort
 from histomine_schemas.errors import InputError
 from histomine_schemas.linear_score import FrozenScore, Term
+from histomine_schemas.survival_model import MODEL_FILE
 
 
 def freeze(model: LinearScore, names: Sequence[str], target: int = 0) -> FrozenScore:
@@ -53,6 +54,11 @@ def contributions(frozen: FrozenScore, block: Block) -> Floats:
 
 def frozen_scores(frozen: FrozenScore, block: Block) -> Floats:
     return np.asarray(contributions(frozen, block).sum(axis=0))
+
+
+def beside_a_fit(output: Path) -> Path:
+    """Where `apply` writes: its files have the names of a fit's, and must not replace them."""
+    return output / "applied" if (output / MODEL_FILE).exists() else output
 
 
 def require_same_features(

@@ -1,5 +1,7 @@
 """The options of the tools that learn a score. Nothing numerical is imported here."""
 
+import shlex
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -41,3 +43,16 @@ class Method:
 
 
 METHOD = Method()
+
+
+def also_for_apply(fit_args: str, names: Iterable[str]) -> Iterator[str]:
+    """Of the words that `histomine run` hands to `fit`, these options with their values.
+
+    The validation cohort must be asked the discovery cohort's question.
+    """
+    flags, is_shared = {f"--{name.replace('_', '-')}" for name in names}, False
+    for word in shlex.split(fit_args):
+        if word.startswith("--"):
+            is_shared = word.partition("=")[0] in flags
+        if is_shared:
+            yield word

@@ -8,12 +8,15 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.stats import norm
 
-from histomine.shared.learning.frozen import features_of
-from histomine.shared.statistics.arrays import Flags, Floats, in_pieces
+from histomine.shared.statistics.arrays import Flags, Floats, in_pieces, standardise
 from histomine_schemas.cohort import Block
 from histomine_schemas.linear_score import FrozenScore, Roster
 
+Scales = dict[str, tuple[float, float]]
+"""The mean and standard deviation of features, by name."""
+
 _SKETCH_SIZE = 16
+_FEWEST_FEATURES = 64
 _ROUNDING = 1e-5
 _FALSE_MATCHES = 1e-3
 _FEWEST_NAMESAKES = 10
@@ -23,22 +26,40 @@ def _keys(salt: str, ids: Sequence[str]) -> list[str]:
     return [hashlib.sha256(f"{salt}{each.casefold()}".encode()).hexdigest()[:16] for each in ids]
 
 
-def _sketches(frozen: FrozenScore, image: Block) -> Floats:
+def _sketches(frozen: FrozenScore, further: Scales, image: Block) -> Floats:
     """Patients x sums. Features are not trimmed, which would make extreme patients alike."""
-    mean, sd = np.array([(term.mean, term.sd) for term in frozen.terms]).T
-    seeds = b"".join(hashlib.shake_128(term.feature.encode()).digest(_SKETCH_SIZE) for term in frozen.terms)
-    signs = np.where(np.frombuffer(seeds, np.uint8).reshape(-1, _SKETCH_SIZE) < 128, -1, 1)
-    return np.asarray(np.arcsinh((features_of(frozen, image).T - mean) / sd) @ signs / np.sqrt(len(signs)))
+    column = {name: at for at, name in enumerate(image.names)}
+
+    def sums(scales: Scales) -> Floats:
+        mean, sd = np.array([*scales.values()]).T
+        seeds = b"".join(hashlib.shake_128(name.encode()).digest(_SKETCH_SIZE) for name in scales)
+        signs = np.where(np.frombuffer(seeds, np.uint8).reshape(-1, _SKETCH_SIZE) < 128, -1, 1)
+        values = image.values[:, [column[name] for name in scales]]
+        return np.asarray(np.arcsinh((values - mean) / sd) @ signs / np.sqrt(len(signs)))
+
+    own = sums({term.feature: (term.mean, term.sd) for term in frozen.terms})
+    return np.hstack([own, sums(further)]) if further and further.keys() <= column.keys() else own
+
+
+def _further(frozen: FrozenScore, image: Block) -> Scales:
+    """A few codeword shares are all zero in many patients, strangers among them."""
+    used, varies = {term.feature for term in frozen.terms}, standardise(image.values.T).any(axis=1)
+    others = [at for at in np.flatnonzero(varies) if image.names[at] not in used]
+    count = min(max(_FEWEST_FEATURES - len(used), 0), len(others))
+    chosen = [others[at * len(others) // count] for at in range(count)]
+    return {image.names[at]: (image.values[:, at].mean(), image.values[:, at].std()) for at in chosen}
 
 
 def enrol(frozen: FrozenScore, ids: Sequence[str], image: Block) -> Roster:
     """`ids` and `image` are those of the training patients."""
-    sketches = _sketches(frozen, image).astype("<f4")
+    further = _further(frozen, image)
+    sketches = _sketches(frozen, further, image).astype("<f4")
     salt = hashlib.sha256(sketches.tobytes()).hexdigest()[:16]
     entries = sorted(
         zip(_keys(salt, ids), (b64encode(row.tobytes()).decode() for row in sketches), strict=True)
     )
-    return Roster(salt=salt, keys=[key for key, _ in entries], sketches=[sketch for _, sketch in entries])
+    keys, coded = map(list, zip(*entries, strict=True))
+    return Roster(salt=salt, keys=keys, sketches=coded, further=further)
 
 
 def _look_alikes(known: Floats, given: Floats) -> Flags:
@@ -73,7 +94,8 @@ def _are_strangers(known: Floats, given: Floats) -> bool:
 def recognise(roster: Roster, frozen: FrozenScore, ids: Sequence[str], image: Block) -> Flags:
     """Which patients the model was trained on: under any id, or with other slides under their own."""
     known = np.array([np.frombuffer(b64decode(sketch), "<f4") for sketch in roster.sketches], float)
-    given = _sketches(frozen, image)
+    given = _sketches(frozen, roster.further, image)
+    known = known[:, : given.shape[1]]  # a cohort need not have the further features
     seen = _look_alikes(known, given)
     place = {key: at for at, key in enumerate(roster.keys)}
     rows = np.array([place.get(key, -1) for key in _keys(roster.salt, ids)])

@@ -42,6 +42,11 @@ def standardise(values: Floats, axis: int = -1) -> Floats:
     return scaled
 
 
+def or_null(value: float) -> float | None:
+    """For JSON, which has no NaN."""
+    return float(value) if np.isfinite(value) else None
+
+
 def members(labels: Indices) -> list[Indices]:
     """The positions of each distinct label."""
     order = np.argsort(labels, kind="stable")

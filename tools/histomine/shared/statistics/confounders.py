@@ -34,8 +34,8 @@ class Confounders:
 def find_confounders(
     cohort: Cohort, site: str | None, covariates: Sequence[str], source: Path
 ) -> Confounders:
-    notes = []
-    for column in dict.fromkeys(find_column(cohort.clinical, name, source) for name in covariates):
+    notes, columns = [], dict.fromkeys(find_column(cohort.clinical, name, source) for name in covariates)
+    for column in columns:
         known = np.array([bool(cell.strip()) for cell in cohort.clinical[column]])
         if not known.any():
             raise InputError(source, f"has no patient left with the covariate `{column}`", "leave it out")
@@ -44,4 +44,9 @@ def find_confounders(
         cohort = cohort.only(known, f"no value for {column}")
     sites = find_sites(cohort, site, source)
     design = design_matrix(cohort.clinical, covariates, len(cohort.patient_id), source)
+    notes += [
+        f"The covariate {column} is left out: it is the same in all patients."
+        for column in columns
+        if column not in design.columns
+    ]
     return Confounders(cohort, sites, design, [sites.sentence, *notes] if sites else notes)

@@ -34,10 +34,6 @@ class Design:
     columns: list[str]
     """The clinical column of each term."""
 
-    @property
-    def complete(self) -> NDArray[np.bool_]:
-        return np.asarray(~np.isnan(self.values).any(axis=1))
-
 
 def find_column(clinical: Clinical, name: str, source: Path) -> str:
     """The column's own spelling. An exact match wins over one that ignores case."""
@@ -83,7 +79,7 @@ def groups(cells: Sequence[str]) -> tuple[NDArray[np.intp], list[str]]:
 def _terms(cells: Sequence[str], column: str, source: Path) -> dict[str, NDArray[np.float64]]:
     codes, levels = groups(cells)
     if len(levels) < 2:
-        raise InputError(source, f"the covariate `{column}` has fewer than two values", "leave it out")
+        return {}
     if (values := numbers(cells)) is not None:
         return {column: values}
     words = [level for level in levels if math.isnan(_number(level))]
@@ -101,7 +97,7 @@ def _terms(cells: Sequence[str], column: str, source: Path) -> dict[str, NDArray
 
 
 def design_matrix(clinical: Clinical, names: Sequence[str], patients: int, source: Path) -> Design:
-    """A column of numbers is one term; any other is dummy coded."""
+    """A column of numbers is one term; any other is dummy coded. A constant has none."""
     columns = dict.fromkeys(find_column(clinical, name, source) for name in names)
     terms = [
         (values, name, column)

@@ -8,6 +8,9 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from histomine.cohort_report.blocks import Fact, Section
+from histomine.cohort_report.results import read_results
+from histomine.cohort_report.sections.cards import _facts
 from histomine_schemas.codebook import read_codebook, write_codebook
 from histomine_schemas.document import write_document
 from histomine_schemas.failure import Failure
@@ -61,6 +64,44 @@ def test_no_effect_is_claimed_against_its_numbers(part, report, figures, claim):
     assert "No effect is shown in this run" in words
 
 
+def test_a_score_that_failed_puts_no_codeword_on_the_first_screen_as_a_risk(part, report):
+    folder = part("survival", "codebook.h5", "slides/2[01].*")
+    assert "Leading codewords of the image score" in report(folder)
+    edit_summary(folder, p=0.4)
+    assert "Leading codewords of the image score" not in report(folder)
+
+
+def test_one_quantity_has_one_value(part, report, results):
+    totals = report(part("cohort.h5", "slides/2[01].prep.h5"))
+    assert "events (overall survival)60 slides" in totals
+    figures = pd.read_csv(results / "report" / "score-figures.csv")
+    assert figures[figures["score"] == "Image, given the signature"]["c_index"].isna().all()
+    assert "Gene score" not in (results / "report" / "kaplan-meier-apparent.svg").read_text()
+    assert set(pd.read_csv(results / "report" / "score-by-codeword.csv")["codeword"]) == {"C01", "C02"}
+
+
+def test_a_card_gives_the_significant_feature_beside_a_share_that_is_not(part):
+    facts = [Fact("C01_soft", "Survival", "strong"), Fact("C01_freq", "Survival", "weak", significant=False)]
+    [branch] = read_results(part("codebook.h5")).branches
+    assert _facts(branch, [Section("", "", facts=facts)])[0] == {"Survival": "weak; by soft share: strong"}
+
+
+def test_names_and_drops_are_known_without_maps(part, report):
+    folder = part("codebook.h5", "slides/01.desc.h5")
+    book = read_codebook(folder / "codebook.h5").header.codebook_id
+    header = ["codebook_id", "codeword", "name", "merge_into", "drop"]
+    names = write_csv(
+        folder / "n.csv", [header, [book, "C01", "stroma", "", ""], [book, "C02", "", "", "yes"]]
+    )
+    options = "--codebook", folder / "codebook.h5", "--codewords", names
+    run(
+        "codebook-recode", folder / "slides/01.desc.h5", *options, "-o", folder / "slides/01.features.parquet"
+    )
+    words = report(folder)
+    assert "C01 stroma" in words
+    assert "the findings need a new cohort" in words
+
+
 def test_slides_alone_with_failures_flags_and_notes(part, report):
     folder = part("slides/0[012].prep.h5")
     (folder / "slides" / "02.prep.h5").write_bytes(b"cut short")
@@ -81,11 +122,12 @@ def test_flagged_slides_and_an_unstable_codebook_are_read_with_care(part, report
     write_codebook(
         folder / "codebook.h5", replace(old, header=old.header.model_copy(update={"stability": shaky}))
     )
-    prep = read_prep(path := folder / "slides" / "01.prep.h5")
+    prep = read_prep(path := folder / "slides" / "02.prep.h5")
     write_prep(path, replace(prep, header=prep.header.model_copy(update={"artefact_share": 0.5})))
     care = report(folder).partition("Read with care")[2].partition("The commonest codewords")[0]
     assert "The codebook is unstable: on a refit, only 40% of windows" in care
     assert "much ink or debris" in care
+    assert pd.read_csv(folder / "report" / "slides.csv")["slide"].tolist() == ["S02", "S01"]
 
 
 def test_embeddings_without_prep_files_are_shown_as_maps(part, report):
@@ -224,6 +266,8 @@ def test_the_methods_give_the_counts_and_cite_what_they_list(results):
         "Left out of the cohort: 1 patient",
         "200 permutations",
         "one-sided",
+        "over image features and over genes apart",
+        "The test was not theirs",
     ):
         assert words in text
 

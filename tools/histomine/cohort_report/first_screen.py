@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from histomine.cohort_report.blocks import Chart, Finding, Plate, Section
 from histomine.cohort_report.results import Results
 from histomine.cohort_report.slide_set import SlideSet
+from histomine.cohort_report.wording import known_endpoint
 from histomine.shared.phrases import counted, listing
 
 _CHARACTERS = 1100
@@ -27,11 +28,11 @@ def _totals(results: Results, slides: SlideSet) -> Iterator[str]:
         yield counted(len(cohort.patient_id), "patient")
         outcomes = [cohort.outcome, *cohort.further_outcomes] if cohort.outcome else []
         for name, outcome in zip(cohort.endpoints, outcomes, strict=False):
-            yield f"{counted(int(outcome.event.sum()), 'event')} ({name})"
+            yield f"{counted(int(outcome.event.sum()), 'event')} ({known_endpoint(name) or name})"
     if results.validation:
         yield f"{len(results.validation.patient_id):,} more for validation"
     totals = {
-        "slide": len(slides.records),
+        "slide": (sum(map(len, cohort.header.slides.values())) if cohort else 0) or len(slides.records),
         "codeword": sum(len(branch.naming.kept) for branch in slides.branches),
         "image feature": len(cohort.image.names) if cohort else 0,
         "gene": len(cohort.expression.names) if cohort and cohort.expression else 0,

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from histomine.cohort_report import wording
 from histomine.cohort_report.codebooks import Branch
 from histomine.cohort_report.folders import SCORES_FILE, Folder, Sources
 from histomine.cohort_report.ours import read_if_ours
@@ -53,10 +52,6 @@ class Results:
         yield self.folder(name)
         for path in sorted(self.root.glob(f"endpoints/[!.]*/{name}")):
             yield self.folder(f"endpoints/{path.parent.name}/{name}", endpoint=path.parent.name)
-
-    def feature_words(self, feature: str) -> str:
-        """`C07_freq` is "C07 share of tissue". Names that are no codeword's stay as they are."""
-        return wording.feature_words(feature)
 
 
 def _branches(root: Path) -> Iterator[Branch]:

@@ -176,6 +176,8 @@ def _read_slide(
         features = record.read("features.parquet", book, SlideFeaturesHeader, _read_features)
         if features and features[0].family_id.startswith(own_id):
             record.recoded[book] = features[0]
+            if naming := features[0].parameters.get("naming"):  # descriptors without positions have no map
+                record.namings[book] = Naming.model_validate(naming)
             ids.append(features[1])
     record.slide_id = record.prep.slide_id if record.prep else next(filter(None, ids), record.slide_id)
     if not (tissue or maps):

@@ -82,11 +82,13 @@ def interval(value: float | None, low: float | None, high: float | None, digits:
     return texts[0] if low is None or high is None else "{} ({} to {})".format(*texts)
 
 
+def known_endpoint(endpoint: str | None) -> str | None:
+    """`OS_STATUS` is "overall survival". None for a name that says anything more."""
+    return _ENDPOINTS.get(re.sub(r"[\W_]|status|event|censor(ed|ship)?", "", (endpoint or "").lower()))
+
+
 def endpoint_words(endpoint: str | None) -> str:
-    """`OS_STATUS` is "overall survival". A name that says anything more is given as it is."""
-    if known := _ENDPOINTS.get(re.sub(r"[\W_]|status|event|censor(ed|ship)?", "", (endpoint or "").lower())):
-        return known
-    return f"outcome ({endpoint})" if endpoint else "outcome"
+    return known_endpoint(endpoint) or (f"outcome ({endpoint})" if endpoint else "outcome")
 
 
 def effect_words(effect: Effect) -> str:
@@ -97,6 +99,10 @@ def feature_words(feature: str) -> str:
     """`C07_freq` is "C07 share of tissue". Other names stay as they are."""
     found = parse_feature(feature)
     return f"{found.codeword} {STATISTICS[found.statistic]}" if found else feature
+
+
+def codeword_of(feature: str) -> str:
+    return found.codeword if (found := parse_feature(feature)) else feature
 
 
 def capital(text: str) -> str:

@@ -1,6 +1,6 @@
 """Image features against genes, the signature and clinical groups."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,11 @@ from histomine.cohort_report.plots import genes as plots
 from histomine.cohort_report.references import BENJAMINI
 from histomine.cohort_report.results import Results
 from histomine.cohort_report.sections.adjusted import beyond, scope
-from histomine.cohort_report.wording import LEVEL, is_significant, p_is
+from histomine.cohort_report.wording import LEVEL, feature_words, is_significant, p_is
 from histomine.shared.phrases import counted, listing
 from histomine_schemas import assoc
 from histomine_schemas.assoc import AssocSummary, Cca, Comparison, Screen
 from histomine_schemas.parquet import TableHeader
-
-Words = Callable[[str], str]
 
 _PAGE_PAIRS = 5000
 _LOADINGS_SHOWN = 12
@@ -34,31 +32,29 @@ def _held(table: DataFrame) -> DataFrame:
 def _r_words(pairs: DataFrame) -> "Series[str]":
     """Of the ranks, which the verdict rests on. Release 0.1.0 wrote only Pearson's."""
     return (
-        pairs["robust_r"].map("rank r = {:.2f}".format)
+        pairs["robust_r"].map("robust r = {:.2f}".format)
         if "robust_r" in pairs
         else pairs["r"].map("r = {:.2f}".format)
     )
 
 
-def _pair_words(pairs: DataFrame, words: Words) -> str:
+def _pair_words(pairs: DataFrame) -> str:
     best = pairs.iloc[0]
     return (
-        f"{words(best['feature'])} with {best['gene']}, {_r_words(pairs[:1]).iloc[0]}, "
-        f"{p_is(best['robust_q'], 'q')}"
+        f"{feature_words(best['feature'])} with {best['gene']}, {_r_words(pairs[:1]).iloc[0]}, "
+        f"{p_is(best['robust_q'], 'robust q')}"
     )
 
 
-def _gene_finding(
-    summary: AssocSummary, screen: Screen, listed: DataFrame, strongest: DataFrame, words: Words
-) -> Finding:
+def _gene_finding(summary: AssocSummary, screen: Screen, listed: DataFrame, strongest: DataFrame) -> Finding:
     cca, subject = summary.cca, "gene expression" + beyond(summary.covariates)
     overall = f" Overall (CCA): {p_is(cca.p)}." if cca else ""
     within = " within sites" * bool(summary.site)
     if len(held := _held(strongest)):
         strong = _held(listed)
         count = f"{'At least ' * (screen.listed < screen.passing)}{counted(len(strong), 'significant pair')}"
-        evidence = f"{count if len(strong) else 'No significant pair'} with |r| ≥ {screen.min_r:g}{within}; "
-        evidence += f"the best is {_pair_words(held, words)}.{overall}"
+        evidence = f"Best{within}: {_pair_words(held)}. {count if len(strong) else 'No significant pair'} "
+        evidence += f"with Pearson |r| ≥ {screen.min_r:g}.{overall}"
         is_strong = (strong.get("robust_r", strong["r"]).abs() >= screen.min_r).any()
         return Finding(
             f"Image features {'weakly ' * (not is_strong)}track {subject}.", evidence, significant=True
@@ -91,7 +87,7 @@ def _group_finding(summary: AssocSummary, tests: DataFrame) -> Finding:
     return Finding(f"Image features differ by {listing(differing, 4)}{ending}.", evidence, significant=True)
 
 
-def _heat_map(grid: DataFrame, held: DataFrame, words: Words) -> Chart:
+def _heat_map(grid: DataFrame, held: DataFrame) -> Chart:
     if "robust_r" in grid:
         what, r = "Rank correlations", grid["robust_r"]
     else:  # as release 0.1.0 wrote it
@@ -104,16 +100,16 @@ def _heat_map(grid: DataFrame, held: DataFrame, words: Words) -> Chart:
         "heat-map",
         "Image features against genes",
         f"{what} of the features and genes that have the best evidence. {marks}",
-        plots.heat_map(r.to_numpy().reshape(flags.shape), flags, list(map(words, features)), genes),
+        plots.heat_map(r.to_numpy().reshape(flags.shape), flags, list(map(feature_words, features)), genes),
     )
 
 
-def _cca_blocks(cca: Cca, loadings: DataFrame, words: Words) -> Iterator[Block]:
+def _cca_blocks(cca: Cca, loadings: DataFrame) -> Iterator[Block]:
     blocks = {}
     for title, block in (("Image features", "image"), ("Genes", "expression")):
         rows = loadings[(loadings["block"] == block) & (loadings["dimension"] == 1)]
         top = rows.loc[rows["loading"].abs().nlargest(_LOADINGS_SHOWN).index]
-        blocks[title] = list(map(words, top["variable"])), top["loading"].to_numpy()
+        blocks[title] = list(map(feature_words, top["variable"])), top["loading"].to_numpy()
     pooled = f"; pooled, {p_is(cca.pooled_p)}" if cca.pooled_r not in (None, cca.dimensions[0].r) else ""
     verdict = "" if is_significant(cca.p) else " That is not significant, so these loadings may be noise."
     yield Chart(
@@ -168,7 +164,10 @@ def _describe(section: Section, summary: AssocSummary, ranks_alone: bool) -> Non
         section.describe(f"Features were compared between groups of {columns} by Welch's t-test.")
     if summary.screen:
         sums = " and summed frequencies of mutually correlated codewords" * bool(summary.sums)
-        section.describe(f"Features{sums} were tested against each gene by Pearson correlation.")
+        features, genes = counted(summary.screen.features, "feature"), counted(summary.screen.genes, "gene")
+        section.describe(
+            f"Of those that varied, {features}{sums} were tested against {genes} by Pearson correlation."
+        )
     if summary.comparisons or summary.screen:
         repeated = "on the feature's ranks (ties broken at random) and the larger p was taken"
         if ranks_alone:
@@ -185,13 +184,13 @@ def _describe(section: Section, summary: AssocSummary, ranks_alone: bool) -> Non
     if cca := summary.cca:
         section.describe(
             f"Canonical correlation between {cca.image_components} principal components of the features and "
-            f"{cca.expression_components} of the {counted(cca.genes, 'most variable gene')} was tested by "
-            f"Wilks' lambda with {counted(cca.permutations, 'permutation')}."
+            f"{cca.expression_components} of expression ({counted(cca.genes, 'gene')}, the most variable) "
+            f"was tested by Wilks' lambda with {counted(cca.permutations, 'permutation')}."
         )
 
 
 def sections(results: Results) -> Iterator[Section]:
-    folder, words = results.folder("assoc"), results.feature_words
+    folder = results.folder("assoc")
     if not (summary := folder.document("summary.json", AssocSummary)):
         return
     section = Section("association", "Genes and groups" if summary.screen else "Clinical groups")
@@ -208,7 +207,7 @@ def sections(results: Results) -> Iterator[Section]:
         read(name, assoc.CorrelationsHeader) for name in ("correlations", "strongest", "sums", "signature")
     )
     if (screen := summary.screen) and listed is not None and strongest is not None:
-        section.findings.append(_gene_finding(summary, screen, listed, strongest, words))
+        section.findings.append(_gene_finding(summary, screen, listed, strongest))
         held = pd.concat([_held(strongest), _held(listed[:_PAGE_PAIRS])]).drop_duplicates(["feature", "gene"])
         section.facts += [
             Fact(feature, "Genes", f"{gene}, {r}")
@@ -221,7 +220,7 @@ def sections(results: Results) -> Iterator[Section]:
             uncorrected += f" Pooled, {counted(screen.pooled_passing or 0, 'pair')} would pass."
         grid = folder.table("heatmap.parquet", assoc.CorrelationGridHeader)
         section.add(
-            None if grid is None else _heat_map(grid, held, words),
+            None if grid is None else _heat_map(grid, held),
             Table("best-pairs", "The feature-gene pairs with the best evidence", all_tests, strongest),
             Table("correlations", rule, uncorrected, listed, _PAGE_PAIRS, folded=True),
         )
@@ -236,7 +235,7 @@ def sections(results: Results) -> Iterator[Section]:
             Table("signature", "Features against the signature", "Pearson tests.", columns, folded=True)
         )
         if len(held := _held(signature)):
-            evidence = f"{counted(len(held), 'feature')} at q < 0.05; the best is {_pair_words(held, words)}."
+            evidence = f"{counted(len(held), 'feature')} at q < 0.05; the best is {_pair_words(held)}."
             section.findings.append(
                 Finding(
                     f"Image features track the signature{beyond(summary.covariates)}.",
@@ -245,13 +244,13 @@ def sections(results: Results) -> Iterator[Section]:
                 )
             )
     if summary.cca and (loadings := folder.table("cca_loadings.parquet", assoc.LoadingsHeader)) is not None:
-        section.add(*_cca_blocks(summary.cca, loadings, words))
+        section.add(*_cca_blocks(summary.cca, loadings))
     if (tests := read("ttests", assoc.GroupTestsHeader)) is not None:
         if len(made := tests[tests["status"] != "confounded"]):
             section.findings.append(_group_finding(summary, made))
         section.add(*_group_blocks(summary.comparisons, tests))
         section.facts += [
-            Fact(feature, "Clinical groups", variable)
+            Fact(feature, "Clinical groups", f"differs by {variable}")
             for feature, variable in _held(tests)[["feature", "variable"]].to_numpy()
         ]
     if section.blocks:

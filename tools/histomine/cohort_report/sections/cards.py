@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from histomine.cohort_report import budget, pictures
-from histomine.cohort_report.blocks import Card, Cards, Chart, PageExample, Section, Table
+from histomine.cohort_report.blocks import Card, Cards, Chart, Fact, PageExample, Section, Table
 from histomine.cohort_report.codebooks import Branch
 from histomine.cohort_report.galleries import Example
 from histomine.cohort_report.larger import data_url, larger_file
@@ -55,23 +55,26 @@ def _as_script_data(examples: list[PageExample]) -> object:
 
 
 def _facts(branch: Branch, analyses: Sequence[Section]) -> list[dict[str, str]]:
-    """By row and topic: those of the codeword's share or, without any, of its first other feature."""
-    texts: list[dict[str, dict[str, list[str]]]] = [{} for _ in branch.naming.names]
+    """By row and topic: those of the share and, if none is significant, of the best other feature."""
+    facts: list[dict[str, dict[str, list[Fact]]]] = [{} for _ in branch.naming.names]
     for fact in (fact for section in analyses for fact in section.facts):
         if (row := branch.row_of(fact.feature)) is not None and (found := parse_feature(fact.feature)):
-            texts[row].setdefault(fact.topic, {}).setdefault(found.statistic, []).append(fact.text)
+            facts[row].setdefault(fact.topic, {}).setdefault(found.statistic, []).append(fact)
 
-    def words(by_statistic: dict[str, list[str]]) -> str:
-        statistic = "freq" if "freq" in by_statistic else next(iter(by_statistic))
-        return f"by {STATISTICS[statistic]}: " * (statistic != "freq") + _some(by_statistic[statistic])
+    def words(by_statistic: dict[str, list[Fact]]) -> str:
+        of_share = by_statistic.pop("freq", [])
+        parts = [_some(of_share)] if of_share else []
+        if not any(each.significant for each in of_share):
+            parts += [f"by {STATISTICS[name]}: {_some(own)}" for name, own in by_statistic.items()][:1]
+        return "; ".join(parts)
 
-    return [{topic: words(each) for topic, each in topics.items()} for topics in texts]
+    return [{topic: words(each) for topic, each in topics.items()} for topics in facts]
 
 
-def _some(texts: list[str]) -> str:
-    distinct = list(dict.fromkeys(texts))
-    rest = len(distinct) - _FACTS_A_TOPIC
-    return "; ".join(distinct[:_FACTS_A_TOPIC]) + f"; {rest:,} more" * (rest > 0)
+def _some(facts: list[Fact]) -> str:
+    """The rest is not counted, since the facts are only the best of their tables."""
+    distinct = list(dict.fromkeys(each.text for each in facts))
+    return "; ".join(distinct[:_FACTS_A_TOPIC]) + "; and others" * (len(distinct) > _FACTS_A_TOPIC)
 
 
 def _summary(slides: SlideSet, book: int, row: int, share: float, examples: Sequence[Example]) -> str:

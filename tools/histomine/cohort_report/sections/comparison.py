@@ -14,7 +14,7 @@ _TERMS = {"image": SCORES["image"], "genes": SCORES["genomic"]}
 
 
 def _title(model: ModelFigures) -> str:
-    return " + ".join(model.parts).capitalize()
+    return " + ".join(model.parts).capitalize() + " alone" * (len(model.parts) == 1)
 
 
 def _models(summary: SurvivalSummary, prefix: str) -> Iterator[Block]:
@@ -22,8 +22,14 @@ def _models(summary: SurvivalSummary, prefix: str) -> Iterator[Block]:
     if summary.covariates:
         caption += f" Clinical: {part_words(summary, ['clinical'])}."
     if summary.covariates and summary.validation.method == "cross-validation":
-        caption += " The other models are learned without it, unlike the adjusted scores above."
-    if summary.signature and summary.validation.method == "cross-validation":
+        caption += " A model without that part is learned unadjusted, so it is not the adjusted score above."
+    genes = [model.c_index for model in summary.models if model.parts == ["genes"]]
+    if (
+        summary.signature
+        and summary.genomic_score
+        and genes != [summary.genomic_score.c_index]
+        and summary.validation.method == "cross-validation"
+    ):
         caption += " Only pairs within a fold count here, so the signature's C-index differs from that above."
     if summary.horizon_years:
         caption += f" The AUC and the Brier score are at {summary.horizon_years:g} years."
@@ -72,6 +78,8 @@ def blocks(folder: Folder, summary: SurvivalSummary, prefix: str) -> Iterator[Bl
             "One Cox model that holds all these terms, so a score's hazard ratio here is given the other "
             "scores too. A level is set against the commonest one."
         )
+        if summary.added_value and summary.validation.method == "cross-validation":
+            caption += " The image score is the one learned without the signature."
         yield Table(
             f"{prefix}multivariable",
             "Multivariable hazard ratios",

@@ -11,7 +11,7 @@ from histomine.cohort_report.blocks import Chart, Fact, Finding, Section, Table,
 from histomine.cohort_report.plots import conditional as plots
 from histomine.cohort_report.references import ZHONG
 from histomine.cohort_report.results import Results
-from histomine.cohort_report.wording import LEVEL, p_is
+from histomine.cohort_report.wording import LEVEL, feature_words, p_is
 from histomine.shared.phrases import counted, listing
 from histomine.shared.statistics.arrays import Floats
 from histomine.shared.statistics.multiple_testing import q_values
@@ -47,8 +47,11 @@ def _steps(header: ConditionalHeader, tested: DataFrame) -> list[_Step]:
         _Step("Given everything", f"Does it add to all that {given} predict, through {every}?", p, q),
     ]
     if header.main_axes is not None:
-        summary = f"{header.main_axes} main ax{'is' if header.main_axes == 1 else 'es'}"
-        summary += f" and {counted(len(header.selected), 'chosen predictor')}" * bool(header.selected)
+        parts = [f"{header.main_axes} main ax{'is' if header.main_axes == 1 else 'es'}"] * bool(
+            header.main_axes
+        )
+        parts += [counted(len(header.selected), "chosen predictor")] * bool(header.selected)
+        summary = listing(parts) or "here empty, as nothing in them stands out"
         question = (
             f"Does it add to a summary of {given}: {summary}? This is a narrower question, since the rest of "
             f"{given} may still account for it."
@@ -84,38 +87,40 @@ def _finding(
     return Finding(claim, evidence, significant=bool(found), headline=endpoint is None)
 
 
-def _method(header: ConditionalHeader, tested: int, endpoint: str | None) -> str:
+def _describe(section: Section, header: ConditionalHeader, table: DataFrame, endpoint: str | None) -> None:
     noun, _, other = _NOUNS[header.test]
+    untested = table["status"][table["p"].isna()].value_counts()
+    given = listing([counted(header.conditioning_variables, other), *_adjusted_for(header)], 50)
+    section.describe("Independent prognostic value, the question of Zhong et al., was examined.", ZHONG)
+    section.describe(
+        f"Each of {counted(len(table) - untested.sum(), noun)} was tested for an effect on log "
+        f"{endpoint or 'survival'} time given {given}{', within sites' * bool(header.sites)}"
+        + f" (not tested: {listing(f'{many:,} {why}' for why, many in untested.items())})"
+        * bool(len(untested))
+        + "."
+    )
     if header.method == "debiased-lasso":
-        how = "the published debiased lasso, whose p-values run small"
+        how = "their debiased lasso, whose p-values run small"
     elif header.main_axes is None:
-        how = "a mixed-model test on the residuals of a censored accelerated failure time model"
+        how = "not theirs, but a mixed-model test on the residuals of an accelerated failure time model"
     else:
         how = (
-            "a two-sided test of the residual covariance, in a bivariate mixed model, between its normal "
-            "scores and the rank scores of an accelerated failure time model. A narrower test conditioned "
-            f"only on the {other}s' leading principal components and the clearest predictors among them"
+            "not theirs, but a two-sided test of the residual covariance, in a bivariate mixed model, "
+            "between the variable's normal scores and the rank scores of an accelerated failure time model. "
+            "A narrower test conditioned only on the other block's leading principal components and its "
+            "clearest predictors"
         )
-    given = listing([counted(header.conditioning_variables, other), *_adjusted_for(header)], 50)
-    return (
-        f"Each of {counted(tested, noun)} was tested for an effect on log {endpoint or 'survival'} time "
-        f"given {given}{', within sites' * bool(header.sites)}, by {how}."
-    )
+    section.describe(f"The test was {how}.")
 
 
 def _add(
-    section: Section,
-    results: Results,
-    name: str,
-    header: ConditionalHeader,
-    table: DataFrame,
-    endpoint: str | None,
+    section: Section, name: str, header: ConditionalHeader, table: DataFrame, endpoint: str | None
 ) -> None:
     noun, given, _ = _NOUNS[header.test]
     tested = table.dropna(subset="p").sort_values("p", kind="stable")
-    names, steps = list(map(results.feature_words, tested["variable"])), _steps(header, tested)
+    names, steps = list(map(feature_words, tested["variable"])), _steps(header, tested)
     suffix = f" ({endpoint})" * bool(endpoint) + f" ({header.method})" * (header.method != "calibrated")
-    section.describe(_method(header, len(names), endpoint), ZHONG)
+    _describe(section, header, table, endpoint)
     section.exclusions[f"conditional test of {header.test}{suffix}"] = header.exclusions
     section.findings.append(_finding(header, steps, names, endpoint))
     outdated = header.tool_version == "0.1.0" and header.method == "calibrated" and header.main_axes is None
@@ -124,7 +129,7 @@ def _add(
     about = f"{counted(header.patients, 'patient')} with {counted(header.events, 'event')}."
     about += " Patients are compared within sites." * bool(header.sites)
     about += f" Every step is adjusted for {listing(_adjusted_for(header), 30)}." * bool(header.covariates)
-    chosen = listing(map(results.feature_words, header.selected), 20)
+    chosen = listing(map(feature_words, header.selected), 20)
     about += f" Chosen as predictors of outcome: {chosen}." * bool(header.selected)
     counts = [
         f"{step.title}: {np.sum(step.q < LEVEL):,} of {len(names):,} at q < 0.05. {step.question}"
@@ -138,11 +143,10 @@ def _add(
         section.add(Chart(name, f"Evidence for each {noun}{suffix}", _CAPTION, svg))
     caption = (
         f"The estimate, p and q are given everything. The estimate is the change in log survival time per "
-        f"{header.unit}; positive is longer. The unconditional p is for the variable alone"
+        f"{header.unit}; positive is longer. The unconditional p is for the variable alone."
     )
-    section.add(
-        Table(name, f"Estimates for each {noun}{suffix}", f"{caption}.", table.dropna(axis=1, how="all"))
-    )
+    caption += " “Main axes” is the narrower test, given only a summary." * (len(steps) == 3)
+    section.add(Table(name, f"Estimates for each {noun}{suffix}", caption, table.dropna(axis=1, how="all")))
     if header.test == "image" and header.method == "calibrated" and not endpoint:
         for feature, q in tested[tested["q"] < LEVEL][["variable", "q"]].itertuples(index=False):
             section.facts.append(Fact(feature, "Given the genes", f"Adds to the prognosis, {p_is(q, 'q')}"))
@@ -156,5 +160,5 @@ def sections(results: Results) -> Iterator[Section]:
             if header and table is not None:
                 seen[name := f"{folder.anchor}-{header.test}"] += 1
                 name += f"-{seen[name]}" * (seen[name] > 1)
-                _add(section, results, name, header, table, folder.further_endpoint)
+                _add(section, name, header, table, folder.further_endpoint)
     yield section

@@ -1,6 +1,6 @@
 """Mutations, subtypes and other clinical labels, predicted from the image."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from pandas import DataFrame
 
@@ -10,10 +10,18 @@ from histomine.cohort_report.plots import labels as plots
 from histomine.cohort_report.references import BENJAMINI, SIMON
 from histomine.cohort_report.results import Results
 from histomine.cohort_report.sections.adjusted import beyond, scope
-from histomine.cohort_report.wording import LEVEL, interval, is_significant, p_is
+from histomine.cohort_report.wording import (
+    LEVEL,
+    codeword_of,
+    decimals,
+    feature_words,
+    interval,
+    is_significant,
+    p_is,
+)
 from histomine.shared.phrases import counted, listing
 from histomine_schemas import labels
-from histomine_schemas.labels import Area, LabelResult, LabelSummary
+from histomine_schemas.labels import Area, AreaGain, LabelResult, LabelSummary
 
 _HEADLINES, _CODEWORDS_SHOWN, _FACT_R = 2, 5, 0.2
 
@@ -29,17 +37,28 @@ def _finding(result: LabelResult, summary: LabelSummary, headline: bool) -> Find
         f"{'Mean ' * (len(result.classes) > 1)}AUROC {_area(result)}{' within sites' * bool(result.pooled)}"
     )
     evidence += f", {p_is(result.p)}" + f", {p_is(result.q, 'q')}" * (len(summary.labels) > 1)
-    evidence += f"; pooled, {result.pooled.auroc:.2f}." if result.pooled else "."
-    if gain := result.gain:
-        evidence += f" Gain {interval(gain.gain, gain.gain_low, gain.gain_high)}."
+    evidence += f"; pooled, {decimals(result.pooled.auroc)}." if result.pooled else "."
     if result.wrong_way:
         return Finding(f"The score runs the wrong way for {question}.", evidence, False, headline)
     if not is_significant(result.q):
         return Finding(f"No evidence that the slides predict {question}.", evidence, False, headline)
-    if (result.auroc_low or result.auroc) <= 0.5 or (gain and (gain.gain_low or 0) <= 0):
+    if (result.auroc_low or result.auroc) <= 0.5:
         evidence += " An interval includes no effect."
         return Finding(f"It is unclear whether the slides predict {question}.", evidence, False, headline)
     return Finding(f"The slides predict {question}.", evidence, True, headline)
+
+
+def _gain_finding(label: str, gain: AreaGain) -> Finding:
+    """A question of its own, as for survival: a gain needs far more patients than the test does."""
+    is_clear = (gain.gain_low or 0) > 0
+    claim = "Adding the slides improves" if is_clear else "No evidence that adding the slides improves"
+    evidence = (
+        f"AUROC {decimals(gain.alone.auroc)} without them and {decimals(gain.with_image.auroc)} with; "
+        f"gain {interval(gain.gain, gain.gain_low, gain.gain_high, 3)}."
+    )
+    return Finding(
+        f"{claim} the prediction of {label} by {listing(gain.covariates)}.", evidence, is_clear, False
+    )
 
 
 def _overview(summary: LabelSummary) -> DataFrame:
@@ -58,7 +77,7 @@ def _overview(summary: LabelSummary) -> DataFrame:
     return DataFrame(rows).dropna(axis=1, how="all")
 
 
-def _details(summary: LabelSummary, anchor: str, words: Callable[[str], str]) -> Iterator[Table]:
+def _details(summary: LabelSummary, anchor: str) -> Iterator[Table]:
     every = [(result, each) for result in summary.labels for each in result.classes]
     by_class = [
         {
@@ -66,7 +85,7 @@ def _details(summary: LabelSummary, anchor: str, words: Callable[[str], str]) ->
             "class": each.name,
             "patients": each.patients,
             **each.model_dump(include={"auroc", "auroc_low", "auroc_high", "average_precision"}),
-            "leading_features": listing((words(one.feature) for one in each.features[:3]), 3),
+            "leading_features": listing((feature_words(one.feature) for one in each.features[:3]), 3),
         }
         for result, each in every
     ]
@@ -87,15 +106,21 @@ def _details(summary: LabelSummary, anchor: str, words: Callable[[str], str]) ->
     )
     yield Table(f"{anchor}-gain", "What the image adds to the covariates", caption, DataFrame(gains))
     codewords = [
-        {"label": result.label, "class": each.name, **dict(codeword)}
+        {
+            "label": result.label,
+            "class": each.name,
+            "codeword": codeword_of(one.feature),
+            "r": one.correlation,
+            "share_of_variance": one.share,
+        }
         for result, each in every
         if summary.command == "fit" and is_significant(result.q)
-        for codeword in each.explanation.codewords[:_CODEWORDS_SHOWN]
+        for one in each.explanation.codewords[:_CODEWORDS_SHOWN]
     ]
     caption = (
         "The codewords whose share of tissue follows each significant score most closely; a positive "
-        "correlation speaks for the class. Share is of the score's variance. This describes the score and "
-        "tests nothing."
+        "r speaks for the class. The share of variance is that of all the codeword's features. This "
+        "describes the score and tests nothing."
     )
     yield Table(f"{anchor}-codewords", "The codewords behind the scores", caption, DataFrame(codewords))
 
@@ -137,11 +162,16 @@ def _describe(section: Section, summary: LabelSummary) -> None:
         f"procedure in {test}. Probabilities are by logistic (Platt) scaling in an inner cross-validation.",
         SIMON,
     )
+    if any(each.gain for each in summary.labels):
+        section.describe(
+            "The gain in AUROC compares logistic models of the covariates without and with the score, in "
+            "the same folds."
+        )
     if len(summary.labels) > 1:
         section.describe("False discovery rates (q) were computed over the labels.", BENJAMINI)
 
 
-def _section(summary: LabelSummary, folder: Folder, words: Callable[[str], str]) -> Section:
+def _section(summary: LabelSummary, folder: Folder) -> Section:
     is_fit = summary.command == "fit"
     section = Section(folder.anchor, "Labels" if is_fit else "Labels: validation")
     section.notes += summary.notes
@@ -152,6 +182,7 @@ def _section(summary: LabelSummary, folder: Folder, words: Callable[[str], str])
         _finding(each, summary, place < (_HEADLINES if is_significant(each.q) else 1))
         for place, each in enumerate(by_evidence)
     ]
+    section.findings += [_gain_finding(each.label, each.gain) for each in by_evidence if each.gain]
     if summary.labels:
         _describe(section, summary)
         section.add(
@@ -166,7 +197,7 @@ def _section(summary: LabelSummary, folder: Folder, words: Callable[[str], str])
                 _overview(summary),
             ),
             *_charts(summary, folder),
-            *_details(summary, folder.anchor, words),
+            *_details(summary, folder.anchor),
         )
     if (table := folder.table(labels.ProbabilitiesHeader.FILE, labels.ProbabilitiesHeader)) is not None:
         caption = "From the image alone. Held out means by models that never saw the patient."
@@ -183,8 +214,10 @@ def _section(summary: LabelSummary, folder: Folder, words: Callable[[str], str])
     section.facts += [
         Fact(
             one.feature,
-            result.label,
-            f"{'More' if one.correlation > 0 else 'Less'} of it goes with {each.name}",
+            f"Predicting {result.label}",
+            f"The score for “{each.name}” {'rises' if one.correlation > 0 else 'falls'} with its share, "
+            f"r = {one.correlation:.2f}",
+            significant=False,  # it describes the score, and is no test
         )
         for result in by_evidence
         if is_fit and is_significant(result.q)
@@ -199,4 +232,4 @@ def sections(results: Results) -> Iterator[Section]:
     applied = results.folder("validation/labels", cohort="validation/cohort.h5", model="labels/model.json")
     for folder in results.folder("labels"), applied:
         if summary := folder.document("summary.json", LabelSummary):
-            yield _section(summary, folder, results.feature_words)
+            yield _section(summary, folder)

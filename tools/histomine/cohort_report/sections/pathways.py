@@ -1,6 +1,6 @@
 """Gene sets against the image features and the image score."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from pandas import DataFrame
@@ -10,7 +10,7 @@ from histomine.cohort_report.plots import genes as plots
 from histomine.cohort_report.references import BENJAMINI
 from histomine.cohort_report.results import Results
 from histomine.cohort_report.sections.adjusted import beyond, scope
-from histomine.cohort_report.wording import LEVEL, p_is
+from histomine.cohort_report.wording import LEVEL, feature_words, p_is
 from histomine.shared.phrases import counted
 from histomine_schemas.assoc import IMAGE_SCORE, AssocSummary, GeneSets, GeneSetsHeader
 
@@ -44,7 +44,7 @@ def _score_chart(tests: DataFrame) -> Chart:
     )
 
 
-def _feature_chart(tests: DataFrame, words: Callable[[str], str]) -> Chart:
+def _feature_chart(tests: DataFrame) -> Chart:
     features = tests["feature"].unique()[:_FEATURES_SHOWN]
     theirs = tests[tests["feature"].isin(features)]
     in_turns = theirs.assign(turn=theirs.groupby("feature").cumcount()).sort_values("turn", kind="stable")
@@ -61,12 +61,12 @@ def _feature_chart(tests: DataFrame, words: Callable[[str], str]) -> Chart:
         "pathways-features",
         "Pathways and image features",
         f"The features with the best evidence, and the gene sets that follow them most closely. {marks}",
-        plots.heat_map(values, marked, rows.tolist(), list(map(words, columns)), of_genes=False),
+        plots.heat_map(values, marked, rows.tolist(), list(map(feature_words, columns)), of_genes=False),
     )
 
 
 def sections(results: Results) -> Iterator[Section]:
-    folder, words = results.folder("assoc"), results.feature_words
+    folder = results.folder("assoc")
     summary = folder.document("summary.json", AssocSummary)
     if not summary or not (sets := summary.gene_sets):
         return
@@ -82,7 +82,7 @@ def sections(results: Results) -> Iterator[Section]:
     section.describe(f"{method} False discovery rates were computed over all features and sets.", BENJAMINI)
     section.add(Text(f"{method} Sets overlap, so one process can show up under several names."))
     of_score, of_features = (tests[(tests["feature"] == IMAGE_SCORE) == side] for side in (True, False))
-    best = f" with {words(of_features['feature'].iloc[0])}"
+    best = f" with {feature_words(of_features['feature'].iloc[0])}"
     section.findings.append(_finding(of_features, "image features", best, sets, ending))
     if len(of_score):
         finding = _finding(of_score, "the image score", "", sets, ending)
@@ -104,7 +104,7 @@ def sections(results: Results) -> Iterator[Section]:
         columns=["gene_set", "genes_found", "genes_listed"],
     )
     section.add(
-        _feature_chart(of_features, words),
+        _feature_chart(of_features),
         Table("pathways", "Gene sets against image features", all_tests, of_features, _PAGE_ROWS),
         Table(
             "pathways-untested",

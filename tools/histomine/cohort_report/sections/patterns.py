@@ -15,7 +15,7 @@ from histomine.cohort_report.references import POPOVICI
 from histomine.cohort_report.results import Results
 from histomine.cohort_report.sections.cards import Examples
 from histomine.cohort_report.sections.regions import regions_plate
-from histomine.cohort_report.sections.score_parts import leading_codewords
+from histomine.cohort_report.sections.score_parts import leading_codewords, score_holds
 from histomine.cohort_report.sections.spread import site_spreads
 from histomine.cohort_report.slide_set import SlideSet
 from histomine.shared.phrases import counted, listing
@@ -226,7 +226,7 @@ def patterns_section(
         )
         _describe(section, results, branch)
         section.cautions += _instability(branch)
-        signs = leading_codewords(results, branch)
+        signs = leading_codewords(results, branch) if score_holds(results) else {}
         if not section.cover or (signs and section.cover.name != "codewords-in-score"):
             section.cover = _cover(shown, signs, shares, 4 if is_tested else 12)
         if not is_tested:

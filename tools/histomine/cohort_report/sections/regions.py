@@ -11,14 +11,12 @@ from histomine.cohort_report.blocks import Picture, Plate
 from histomine.cohort_report.galleries import colour_of
 from histomine.cohort_report.pictures import Frame
 from histomine.cohort_report.results import Results
-from histomine.cohort_report.sections.score_parts import leading_codewords
-from histomine.cohort_report.sections.survival_findings import holds
+from histomine.cohort_report.sections.score_parts import leading_codewords, score_holds
 from histomine.cohort_report.slide_records import SlideRecord
 from histomine.cohort_report.slide_set import SlideSet
 from histomine.shared.palette import Rgb
 from histomine_schemas.codewords import prefixed
 from histomine_schemas.label_map import LabelMap
-from histomine_schemas.survival import SUMMARY_FILE, SurvivalSummary
 from histomine_schemas.survival_tables import ScoresHeader
 
 _PATIENTS_A_SIDE = 3
@@ -67,8 +65,8 @@ def _pictures(slides: SlideSet, book: int, scores: DataFrame, colours: dict[int,
 
 def regions_plate(results: Results, slides: SlideSet, book: int) -> Plate | None:
     folder, branch = results.folder("survival"), slides.branches[book]
-    summary, signs = folder.document(SUMMARY_FILE, SurvivalSummary), leading_codewords(results, branch)
-    if not (summary and signs) or (scores := folder.table(ScoresHeader.FILE, ScoresHeader)) is None:
+    signs = leading_codewords(results, branch)
+    if not signs or (scores := folder.table(ScoresHeader.FILE, ScoresHeader)) is None:
         return None
     colours = {
         row: colour for row, colour in enumerate(branch.colours) if branch.naming.targets[row] in signs
@@ -83,7 +81,7 @@ def regions_plate(results: Results, slides: SlideSet, book: int) -> Plate | None
         "The score's leading codewords keep their colour, and the rest is faded. Top: the patients with the "
         "highest held-out scores. Bottom: the lowest. Each region is where these codewords are densest."
     )
-    if not holds(summary, summary.image_score):
+    if not score_holds(results):
         caption += " The score did not validate, so they may be chance picks."
     name = prefixed(branch.name, "prognostic-regions")
     return Plate(name, "Where the prognostic codewords lie", caption, shown, max(len(shown) // 2, 1), key)

@@ -9,7 +9,16 @@ from histomine.cohort_report.codebooks import Branch
 from histomine.cohort_report.pictures import hex_colour
 from histomine.cohort_report.plots import codebook as plots
 from histomine.cohort_report.results import Results
-from histomine.cohort_report.wording import LEVEL, capital, endpoint_words, feature_words, hazard_ratio, p_is
+from histomine.cohort_report.sections.survival_findings import holds
+from histomine.cohort_report.wording import (
+    LEVEL,
+    capital,
+    codeword_of,
+    endpoint_words,
+    feature_words,
+    hazard_ratio,
+    p_is,
+)
 from histomine_schemas.codewords import parse_feature
 from histomine_schemas.linear_score import Explanation
 from histomine_schemas.survival import SUMMARY_FILE, SurvivalSummary
@@ -38,6 +47,11 @@ def leading_codewords(results: Results, branch: Branch) -> dict[int, int]:
         if (row := branch.row_of(feature)) is not None and len(signs) < _LEADING:
             signs.setdefault(row, sign)
     return signs
+
+
+def score_holds(results: Results) -> bool:
+    summary = results.folder("survival").document(SUMMARY_FILE, SurvivalSummary)
+    return summary is not None and holds(summary, summary.image_score)
 
 
 def _risk_words(sign: float) -> str:
@@ -69,14 +83,14 @@ def _by_codeword(results: Results, explanation: Explanation, prefix: str) -> Ite
         "covariates. It describes the score, and tests nothing."
     )
     if leading and not prefix:
-        names = [
-            found.codeword if (found := parse_feature(each.feature)) else each.feature for each in leading
-        ]
+        names = [codeword_of(each.feature) for each in leading]
         svg = plots.correlations(
             names, [each.correlation for each in leading], [colours.get(each.feature) for each in leading]
         )
         yield Chart("score-by-codeword", "The codewords that the image score follows", caption, svg)
-    columns = records(explanation.codewords, "feature", r="correlation", share_of_variance="share")
+    columns = records(explanation.codewords, codeword="feature", r="correlation", share_of_variance="share")
+    columns["codeword"] = columns["codeword"].map(codeword_of)
+    caption += " The share of variance is that of all the codeword's features."
     yield Table(f"{prefix}score-by-codeword", "The image score by codeword", caption, columns, folded=True)
 
 
@@ -84,6 +98,8 @@ def blocks(results: Results, summary: SurvivalSummary, prefix: str) -> Iterator[
     if explanation := summary.explanation:
         caption = (
             "Each block's part in the score's variance. The parts sum to 1, and one can be slightly negative."
+            + " Features such as pooled_001 are the slide's mean descriptor, and belong to no codeword."
+            * any(each.block.endswith("pooled") for each in explanation.blocks)
         )
         columns = records(explanation.blocks, "block", "features", share_of_variance="share")
         yield Table(f"{prefix}score-by-block", "The image score by block of features", caption, columns)
@@ -91,7 +107,7 @@ def blocks(results: Results, summary: SurvivalSummary, prefix: str) -> Iterator[
     made_of = (
         "The score is the mean of these features, standardised."
         if summary.learner == "top"
-        else "These weigh most."
+        else "These have the largest shares of the score's variance."
     )
     for name, title, features in (
         ("score-features", "The image score's features", summary.features),

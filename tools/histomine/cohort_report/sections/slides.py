@@ -54,11 +54,11 @@ def _area(slide: SlideRecord) -> float | None:
 
 
 def _table(study: SlideSet) -> Table:
-    slides = list(study.records.values())
+    slides = sorted(study.records.values(), key=lambda slide: not flags(slide))
     quality = [next((each.quality for each in slide.recoded.values()), {}) for slide in slides]
     columns: dict[str, object] = {
-        "slide": list(study.records),
-        "patient": list(map(study.patient_of.get, study.records)),
+        "slide": [slide.slide_id for slide in slides],
+        "patient": [study.patient_of.get(slide.slide_id) for slide in slides],
         "tissue_mm2": list(map(_area, slides)),
         "um_per_px": [slide.prep and slide.prep.mpp_level0 for slide in slides],
         "scale_from": [slide.prep and ("user" if slide.prep.mpp_overridden else "file") for slide in slides],

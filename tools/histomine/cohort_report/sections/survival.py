@@ -12,6 +12,7 @@ from histomine.cohort_report.results import Results
 from histomine.cohort_report.sections import comparison, score_parts, survival_methods
 from histomine.cohort_report.sections import survival_findings as words
 from histomine.cohort_report.wording import LEVEL, SCORES, endpoint_words, feature_words, p_is
+from histomine.shared.phrases import listing
 from histomine.shared.tables.selection import selection_cautions
 from histomine_schemas.cohort import Cohort
 from histomine_schemas.survival import SUMMARY_FILE, Effect, Figures, SurvivalSummary
@@ -32,6 +33,8 @@ def _scores(summary: SurvivalSummary, view: str) -> dict[str, Figures]:
     views = {
         name: score if view == "validated" else score.apparent for name, score in scores.items() if score
     }
+    if summary.signature and view == "apparent":  # no choice goes into it, so it has no second set of figures
+        views.pop("genomic", None)
     return {name: figures for name, figures in views.items() if figures}
 
 
@@ -54,8 +57,7 @@ def _estimates(summary: SurvivalSummary) -> list[tuple[str, str, Effect]]:
     for view, gain in (("validated", added), ("apparent", added and added.apparent and added.apparent.image)):
         rows += [(SCORES[name], view, figures) for name, figures in _scores(summary, view).items()]
         rows += [("Image, given the signature", view, gain)] if gain else []
-    # No choice goes into a signature, so its apparent figures repeat the validated ones.
-    return [row for row in rows if not summary.signature or row[:2] != (SCORES["genomic"], "apparent")]
+    return rows
 
 
 def _kaplan_meier(panels: list[plots.Panel], summary: SurvivalSummary) -> bytes:
@@ -87,9 +89,13 @@ def _validated(curves: DataFrame | None, summary: SurvivalSummary, prefix: str) 
     columns = records(
         effects, "hr", "hr_low", "hr_high", "p", "c_index", "c_index_low", "c_index_high", "logrank_p"
     )
+    # The added value's own C-index is the joint model's, which has its row among the models.
+    columns.loc[[not isinstance(each, Figures) for each in effects], "c_index"] = None
     columns.insert(0, "view", views)
     columns.insert(0, "score", names)
     caption = "Quote the validated rows."
+    if summary.covariates:
+        caption += f" The scores are learned and tested beyond {listing(summary.covariates, 8)}."
     if pooled := summary.image_score.pooled:
         columns.loc[len(columns)] = {
             "score": SCORES["image"],
@@ -152,7 +158,7 @@ def _apparent(curves: DataFrame | None, cox: DataFrame | None, summary: Survival
 
 def _screens(folder: Folder, cox: DataFrame | None, prefix: str) -> Iterator[Block]:
     if cox is not None:
-        caption = "A Cox model per image feature and gene."
+        caption = "A Cox model for each. q is corrected over the image features, and over any genes apart."
         yield Table(f"{prefix}cox", "Each variable alone", caption, _by_p(cox), folded=bool(prefix))
     if (added := folder.table(AddedValueHeader.FILE, AddedValueHeader)) is not None:
         caption = "Likelihood-ratio tests of adding one feature to the signature, and of their interaction."
@@ -168,7 +174,9 @@ def _checks(summary: SurvivalSummary, prefix: str) -> Iterator[Block]:
         "“Explained” is the share of the score's variation, by rank, that the factor accounts for."
         + " The figures above compare patients within sites, so sites cannot produce them."
         * bool(summary.site),
-        records(summary.confounding, "score", "factor", "test", "explained", "p", "flagged"),
+        records(summary.confounding, "score", "factor", "test", "explained", "p", "flagged").replace(
+            {"score": SCORES}
+        ),
         folded=not any(check.flagged for check in summary.confounding),
     )
     yield Table(

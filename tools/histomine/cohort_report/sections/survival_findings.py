@@ -8,6 +8,7 @@ from histomine.cohort_report.blocks import Finding
 from histomine.cohort_report.wording import (
     SCORES,
     capital,
+    decimals,
     effect_words,
     endpoint_words,
     interval,
@@ -129,7 +130,7 @@ def _gain_finding(summary: SurvivalSummary, gain: Gain, headline: bool) -> Itera
     others, is_clear = part_words(summary, gain.over), gain.gain_low is not None and gain.gain_low > 0
     claim = "Adding the slides improves" if is_clear else "No evidence that adding the slides improves"
     rise = interval(gain.gain, gain.gain_low, gain.gain_high, 3)
-    numbers = f"C-index {before:.2f} without them and {after:.2f} with; gain {rise}."
+    numbers = f"C-index {decimals(before)} without them and {decimals(after)} with; gain {rise}."
     yield Finding(f"{claim} the ranking by {others}.", numbers, is_clear, headline)
 
 

@@ -1,7 +1,7 @@
 """A survival analysis in the methods text: each score, and how each p and interval was made."""
 
 from histomine.cohort_report.blocks import Section
-from histomine.cohort_report.references import POPOVICI, SIMON
+from histomine.cohort_report.references import BENJAMINI, POPOVICI, SIMON
 from histomine.cohort_report.sections.survival_findings import is_external, sites_words
 from histomine.cohort_report.wording import capital, endpoint_words, number
 from histomine.shared.phrases import counted, listing
@@ -123,5 +123,7 @@ def describe(section: Section, summary: SurvivalSummary) -> None:
         )
     section.describe(
         "Kaplan-Meier curves compare low scores with high ones. Single features were tested by "
-        "two-sided likelihood-ratio tests, and proportional hazards by a score test against time."
+        "two-sided likelihood-ratio tests, with false discovery rates (q) over image features and over "
+        "genes apart, and proportional hazards by a score test against time.",
+        BENJAMINI,
     )

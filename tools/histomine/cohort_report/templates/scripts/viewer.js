@@ -182,6 +182,8 @@ class Viewer {
       };
       context.imageSmoothingQuality = "high";
       for (const { image, box } of this.pictures) if (image.naturalWidth) place(image, ...box);
+      const placeExample = () => this.example?.image.naturalWidth && place(this.example.image, ...this.example.box);
+      if (!this.overlay?.fades) placeExample(); // under a map, in which it would be a hole
       if (this.overlay) {
         context.globalAlpha = this.slide.jpeg ? this.strength.value : 1;
         context.imageSmoothingEnabled = cells.width * cells.step * scale < this.overlay.width;
@@ -194,7 +196,7 @@ class Viewer {
         }
       }
       [context.globalAlpha, context.imageSmoothingEnabled] = [1, true];
-      if (this.example?.image.naturalWidth) place(this.example.image, ...this.example.box);
+      if (this.overlay?.fades) placeExample();
       this.drawScaleBar();
     });
   }

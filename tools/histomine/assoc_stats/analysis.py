@@ -3,9 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from histomine.assoc_stats.correlation import (
-    FEWEST_DIMENSIONS,
-)
+from histomine.assoc_stats.correlation import FEWEST_DIMENSIONS
 from histomine.assoc_stats.gene_tests import GeneTests
 from histomine.assoc_stats.group_tests import compare_groups
 from histomine.assoc_stats.options import AssocOptions, Inputs

@@ -1,5 +1,7 @@
 """Canonical correlation between two blocks, each first reduced without a look at the other."""
 
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
@@ -9,8 +11,10 @@ from histomine.assoc_stats.correlation import unit_block
 from histomine.assoc_stats.variables import Variables
 from histomine.shared.command.threads import thread_map
 from histomine.shared.statistics.adjustment import Adjustment
-from histomine.shared.statistics.arrays import Floats, span
+from histomine.shared.statistics.arrays import Floats, Indices, span
 from histomine_schemas.assoc import CanonicalDimension, Cca
+
+_SHUFFLES_AT_ONCE = 32
 
 
 def _principal_basis(scaled: Floats, components: int) -> Floats:
@@ -36,14 +40,18 @@ def _permutation_p(
 ) -> float:
     """Freedman and Lane's: residuals are shuffled within sites, and then adjusted again."""
 
-    def wilks(rows: Floats) -> float:
-        on_terms, on_first = rows @ adjustment.basis.T, rows @ first.T
-        total = np.eye(len(rows)) - on_terms @ on_terms.T
-        return float(np.linalg.det(total - on_first @ on_first.T) / np.linalg.det(total))
+    patients, others = np.ascontiguousarray(second.T), np.vstack([adjustment.basis, first])
 
-    observed = max(wilks(second), 0) * (1 + 1e-9)  # a tie counts, whatever its rounding
-    shuffles = adjustment.shuffles(permutations, np.random.default_rng(seed))
-    return (1 + sum(wilks(second[:, shuffle]) <= observed for shuffle in shuffles)) / (1 + permutations)
+    def wilks(orders: Indices) -> Floats:
+        on_terms, on_first = np.split(others @ patients[orders], [len(adjustment.basis)], axis=-2)
+        total = np.eye(len(second)) - on_terms.mT @ on_terms
+        return np.asarray(np.linalg.det(total - on_first.mT @ on_first) / np.linalg.det(total))
+
+    observed = max(float(wilks(np.arange(len(patients)))), 0) * (1 + 1e-9)  # a tie counts, however rounded
+    shuffles, smaller = adjustment.shuffles(permutations, np.random.default_rng(seed)), 0
+    while batch := list(islice(shuffles, _SHUFFLES_AT_ONCE)):
+        smaller += int(np.sum(wilks(np.array(batch)) <= observed))
+    return (1 + smaller) / (1 + permutations)
 
 
 def canonical(

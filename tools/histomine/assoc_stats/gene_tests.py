@@ -8,12 +8,7 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from histomine.assoc_stats.cca import canonical
-from histomine.assoc_stats.correlation import (
-    FEWEST_DIMENSIONS,
-    Correlation,
-    Partners,
-    confirmed,
-)
+from histomine.assoc_stats.correlation import FEWEST_DIMENSIONS, Correlation, Partners, confirmed
 from histomine.assoc_stats.heatmap import leading_grid
 from histomine.assoc_stats.options import AssocOptions
 from histomine.assoc_stats.screen import Survey, by_strength, strongest_pairs, survey

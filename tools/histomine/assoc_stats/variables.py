@@ -34,5 +34,13 @@ class Variables:
 
     def testable(self, adjustment: Adjustment) -> "Variables":
         """Those that vary in some way that the sites and covariates don't fix."""
-        left = in_pieces(lambda at: adjustment.unit(self.values[at]).any(axis=1), len(self))
-        return self[np.concatenate(left)]
+        values = np.empty(self.values.shape)
+
+        def varies(at: slice) -> Flags:
+            values[at] = self.values[at]  # a cohort's block is transposed, which is fastest in pieces
+            return np.asarray(adjustment.unit(values[at]).any(axis=1))
+
+        kept = np.flatnonzero(np.concatenate(in_pieces(varies, len(self))))
+        for place, row in enumerate(kept):  # in place, to spare a copy of the genes
+            values[place] = values[row]
+        return Variables(values[: len(kept)], self.names[kept])

@@ -52,9 +52,9 @@ def _gene_finding(summary: AssocSummary, screen: Screen, listed: DataFrame, stro
     within = " within sites" * bool(summary.site)
     if len(held := _held(strongest)):
         strong = _held(listed)
-        count = f"{'At least ' * (screen.listed < screen.passing)}{counted(len(strong), 'significant pair')}"
-        evidence = f"Best{within}: {_pair_words(held)}. {count if len(strong) else 'No significant pair'} "
-        evidence += f"with Pearson |r| ≥ {screen.min_r:g}.{overall}"
+        count = f"{'at least ' * (screen.listed < screen.passing)}{len(strong):,}"
+        evidence = f"Best{within}: {_pair_words(held)}. "
+        evidence += f"Significant pairs with Pearson |r| ≥ {screen.min_r:g}: {count}.{overall}"
         is_strong = (strong.get("robust_r", strong["r"]).abs() >= screen.min_r).any()
         return Finding(
             f"Image features {'weakly ' * (not is_strong)}track {subject}.", evidence, significant=True
@@ -81,7 +81,8 @@ def _group_finding(summary: AssocSummary, tests: DataFrame) -> Finding:
         claim = f"No evidence that image features differ by {listing(alike, 4, 'or')}{ending}."
         return Finding(claim, f"None of {counted(len(tests), 't-test')} has robust q < 0.05.", False)
     evidence = (
-        listing(f"{counted(counts[name], 'feature')} for {name}" for name in differing) + " at q < 0.05"
+        listing(f"{counted(counts[name], 'feature')} for {name}" for name in differing)
+        + " at robust q < 0.05"
     )
     evidence += f"; none for {listing(alike, 4, 'or')}." if alike else "."
     return Finding(f"Image features differ by {listing(differing, 4)}{ending}.", evidence, significant=True)
@@ -235,7 +236,7 @@ def sections(results: Results) -> Iterator[Section]:
             Table("signature", "Features against the signature", "Pearson tests.", columns, folded=True)
         )
         if len(held := _held(signature)):
-            evidence = f"{counted(len(held), 'feature')} at q < 0.05; the best is {_pair_words(held)}."
+            evidence = f"{counted(len(held), 'feature')} at robust q < 0.05; the best is {_pair_words(held)}."
             section.findings.append(
                 Finding(
                     f"Image features track the signature{beyond(summary.covariates)}.",

@@ -23,14 +23,8 @@ def _models(summary: SurvivalSummary, prefix: str) -> Iterator[Block]:
         caption += f" Clinical: {part_words(summary, ['clinical'])}."
     if summary.covariates and summary.validation.method == "cross-validation":
         caption += " A model without that part is learned unadjusted, so it is not the adjusted score above."
-    genes = [model.c_index for model in summary.models if model.parts == ["genes"]]
-    if (
-        summary.signature
-        and summary.genomic_score
-        and genes != [summary.genomic_score.c_index]
-        and summary.validation.method == "cross-validation"
-    ):
-        caption += " Only pairs within a fold count here, so the signature's C-index differs from that above."
+    if summary.signature and summary.validation.method == "cross-validation":
+        caption += " Each fold fits the signature's direction, so a protective one is turned round here."
     if summary.horizon_years:
         caption += f" The AUC and the Brier score are at {summary.horizon_years:g} years."
     if summary.brier_without_model is not None:

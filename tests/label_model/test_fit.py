@@ -130,3 +130,13 @@ def test_threads_change_no_byte(fit):
     options = "--label", "subtype", "--covariates", "age", "--threads"
     three, one = (fit(*simulated(), *options, count, name=f"{count}/fit") for count in (3, 1))
     assert all(path.read_bytes() == (three / path.name).read_bytes() for path in one.iterdir())
+
+
+def test_a_useless_covariate_does_not_hide_the_gain(fit):
+    image, clinical = simulated()
+    mutated = np.array(clinical["mutated"]) == "Mutant"
+    clinical["side"] = np.where(
+        np.where(mutated, mutated.cumsum(), (~mutated).cumsum()) % 2, "a", "b"
+    ).tolist()
+    gain = summary(fit(image, clinical, "--label", "mutated", "--covariates", "side")).labels[0].gain
+    assert gain.alone.auroc < 0.55 and gain.gain_low > 0.25

@@ -48,7 +48,12 @@ class Areas:
 
 
 def gain_over_covariates(
-    by_fold: Sequence[Floats], label: Label, adjustment: Adjustment, splits: Indices, covariates: list[str]
+    by_fold: Sequence[Floats],
+    label: Label,
+    adjustment: Adjustment,
+    splits: Indices,
+    covariates: list[str],
+    image_inflation: float = 1,
 ) -> AreaGain:
     """In each fold, the scores of the training patients too must be from models that never saw them."""
 
@@ -61,7 +66,8 @@ def gain_over_covariates(
         return Areas.of(held_out_by_repeat(splits, odds), label, adjustment.sites, splits, noise)
 
     alone, both = areas([None] * len(by_fold)), areas(by_fold)
-    gain, low, high = both.mean.gain_over(alone.mean, max(alone.inflation, both.inflation))
+    # Not the covariates' own inflation: useless ones change sign from fold to fold, and would hide any gain.
+    gain, low, high = both.mean.gain_over(alone.mean, max(both.inflation, image_inflation))
     return AreaGain(
         covariates=covariates,
         alone=alone.area(),

@@ -102,7 +102,9 @@ def validate(label: Label, given: Confounders, method: Method, source: Path) -> 
         everyone = replace(adjustment, sites=0 * adjustment.sites)
         again = cross_validate(LearningProblem(learner, features, label_target(label, everyone)), splits)
         pooled = Areas.of(again.by_repeat, label, everyone.sites, splits, again.inflation).area()
-    covariates = [column for column in given.covariates if column != label.column]
+    gain = None
+    if covariates := [column for column in given.covariates if column != label.column]:
+        gain = gain_over_covariates(nested, label, adjustment, splits, covariates, held_out.inflation)
     return Validated(
         label=label,
         cohort=cohort,
@@ -113,7 +115,7 @@ def validate(label: Label, given: Confounders, method: Method, source: Path) -> 
         areas=Areas.of(held_out.by_repeat, label, adjustment.sites, splits, held_out.inflation),
         p=permutation_test(problem, splits, method.permutations, method.seed).p,
         pooled=pooled,
-        gain=gain_over_covariates(nested, label, adjustment, splits, covariates) if covariates else None,
+        gain=gain,
         held_out=held_out,
     )
 

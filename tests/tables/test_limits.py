@@ -62,3 +62,9 @@ def test_a_far_value_in_an_open_document_is_refused(tmp_path):
     assert join(None, clinical=ods(tmp_path / "a.ods", ""))[0].patients == ["A", "B"]
     with pytest.raises(InputError, match="row 1000004 and column 78"):
         join(None, clinical=ods(tmp_path / "b.ods", "x"))
+
+
+def test_one_very_long_line_among_many_is_refused_before_it_is_parsed(tmp_path):
+    expression = "id,TP53\n" + "A,1\n" * 2000 + "x," * 90_000
+    with pytest.raises(InputError, match="line 2002 has 90,001 cells"):
+        join(tmp_path, expression=expression)

@@ -23,6 +23,7 @@ from histomine_schemas.header import require_file
 HEAD_ROWS = 60
 MAX_LINES = 2_000_000  # blank ones too: a spreadsheet may export a million
 MAX_LINE_CHARACTERS = 20_000_000
+MOST_EMPTY_CELLS = 10_000_000  # parsers allot memory to the whole rectangle
 EXPORT_AGAIN = "export it as CSV, TSV, xlsx or Parquet"
 _CELLS_PARSED_AT_ONCE = 30_000_000  # several times faster for wide tables, at 24 bytes a cell
 _SEPARATORS = "\t;,|"  # commas also stand inside numbers and names, so they yield to the first two
@@ -172,6 +173,9 @@ def read_delimited(path: Path, encoding: str, skip_lines: Collection[int], limit
         lengths[number] = line.count(separator) + 1
         width = max(width, lengths[number])
         limits.require(path, len(lengths), width)
+    if len(lengths) * width > MOST_EMPTY_CELLS + 2 * sum(lengths.values()):
+        cause = f"line {max(lengths, key=lengths.__getitem__)} has {width:,} cells, far more than the others"
+        raise InputError(path, cause, "look there for stray separators")
     return Delimited(path, content, separator, pd.Series(lengths).astype(int))
 
 

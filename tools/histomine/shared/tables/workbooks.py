@@ -13,6 +13,7 @@ from histomine.shared.tables.cells import fold
 from histomine.shared.tables.sources import (
     EXPORT_AGAIN,
     HEAD_ROWS,
+    MOST_EMPTY_CELLS,
     Limits,
     damage_refused,
     most_unpacked_bytes,
@@ -23,7 +24,6 @@ from histomine_schemas.errors import InputError
 
 _ODS_TAG = re.compile(rb"<table:(?:covered-)?table-(row|cell)(?=[ />])[^>]*")
 _XLSX_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
-_MOST_EMPTY_CELLS = 10_000_000
 
 
 def _xlsx_extent(xml: bytes) -> tuple[int, int, int]:
@@ -59,7 +59,7 @@ def _require_compact(path: Path, archive: zipfile.ZipFile) -> None:
         else:
             extents = [_xlsx_extent(archive.read(name))] if name.startswith("xl/worksheets/") else []
         for height, width, count in extents:
-            if height * width > _MOST_EMPTY_CELLS + 2 * count:
+            if height * width > MOST_EMPTY_CELLS + 2 * count:
                 cause = f"has a stray cell: {count:,} values reach to row {height} and column {width}"
                 raise InputError(path, cause, "delete it, or copy the table to a new workbook")
 

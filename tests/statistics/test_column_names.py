@@ -19,3 +19,7 @@ def test_outcomes_are_known_by_name(name):
 @pytest.mark.parametrize("name", OTHERS.split())
 def test_genes_features_and_other_clinical_columns_are_not_outcomes(name):
     assert not names_an_outcome(name)
+
+
+def test_vital_tumour_is_no_vital_status():
+    assert [names_an_outcome(name) for name in ("vital_tumor_area", "vital")] == [False, True]

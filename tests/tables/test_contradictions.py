@@ -31,6 +31,9 @@ def read(folder, clinical, **options):
         {"Deceased": "yes|no|yes|no"},
         {"death_from_cancer": "1|0|0|0"},
         {"DSS": "1|0|0|0"},
+        {"DTHDT": "2020-03-01||2021-07-09|"},
+        {"death": "2020-03-01||2021-07-09|"},
+        {"mortality": "yes|no|yes|no"},
     ],
 )
 def test_an_inverted_flag_is_refused_and_both_remedies_work(tmp_path, witness):
@@ -144,3 +147,15 @@ def test_a_registrys_nines_are_missing_but_a_count_of_nine_is_not(tmp_path):
     clinical = table(grade="1|2|3|9|9|9", size="012|035|999|040|021|008", nodes="0|1|9|9|9|6")
     rows = join(tmp_path, clinical=clinical, patients="ABCDEF", no_outcome=True)[0].clinical.rows
     assert (rows["C"], rows["D"]) == (["C", "3", "", "9"], ["D", "", "040", "9"])
+
+
+@pytest.mark.parametrize("witness", [{"os_status": "1|0|1|0"}, {"relapse_date": "2020-03-01||2021-07-09|"}])
+def test_an_inverted_relapse_is_refused(tmp_path, witness):
+    clinical = table(rfs_months=TIMES, rfs_status="0|1|0|1", **witness)
+    with pytest.raises(InputError, match=f"is 1 mostly .* `{min(witness)}`; give --event-value 0"):
+        read(tmp_path, clinical)
+    assert read(tmp_path, clinical, event_value=("0",))[0] == EXPECTED
+
+
+def test_a_code_is_no_longest_follow_up():
+    assert missing_codes([300, 2100, 6000, 9999], is_time=True) == {9999}

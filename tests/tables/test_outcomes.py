@@ -328,3 +328,20 @@ def test_a_second_header_is_no_status(tmp_path):
 def test_patients_in_columns_are_named_as_the_cause(tmp_path):
     with pytest.raises(InputError, match="a column for each patient; transpose"):
         outcomes(tmp_path, "Hybridization REF,A,B\ntime,1,2\nevent,1,0\n")
+
+
+def test_event_free_survival_is_not_the_time_of_a_vital_status(tmp_path):
+    columns = {"Event Free Survival Time in Days": "1|2|3|4", "Overall Survival Time in Days": TIMES}
+    assert outcomes(tmp_path, table(**columns, vital_status="Dead|Alive|Dead|Alive")) == EXPECTED
+
+
+def test_a_bare_status_is_not_given_to_the_follow_up_beside_overall_survival(tmp_path):
+    clinical = table(follow_up_months="50|50|50|50", os_months=TIMES, status="1|0|1|0")
+    with pytest.raises(InputError, match="2 possible endpoints"):
+        outcomes(tmp_path, clinical)
+    assert outcomes(tmp_path, clinical, time="os_months") == EXPECTED
+
+
+def test_a_bare_status_of_dead_and_alive_finds_its_dates(tmp_path):
+    dates = {"surgery": "2020-01-01|2020-01-01", "death_date": "2020-01-11|", "last_seen": "|2020-01-21"}
+    assert outcomes(tmp_path, table(status="dead|alive", **dates)) == {"A": (10, True), "B": (20, False)}

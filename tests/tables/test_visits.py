@@ -64,6 +64,10 @@ def test_dated_visits_count_from_the_start_in_the_first_row(tmp_path):
         ("sample_type", "Primary Tumor", "Metastatic"),
         ("age_at_diagnosis", "20000", "20150"),
         ("diagnosis_date", "13/12/2019", "02/03/2020"),
+        ("record", "Primary", "Recurrence"),
+        ("tumor_number", "1", "2"),
+        ("visit", "V9", "V10"),
+        ("date", "2019-12-13", "2020-03-02"),
     ],
 )
 def test_covariates_come_from_the_first_diagnosis(tmp_path, column, first, later):
@@ -163,4 +167,14 @@ def test_a_column_of_any_name_tells_a_patients_tumour_from_their_normal_tissue(t
 
 def test_a_normal_finding_at_a_visit_is_no_normal_tissue(tmp_path):
     text = "patient_id,scan,days,dead\nA,tumor,0,0\nA,normal,90,0\nB,tumor,5,1\n"
+    assert read(tmp_path, text)[0]["A"] == (90, False)
+
+
+def test_visits_under_a_merged_id_are_not_dropped(tmp_path):
+    with pytest.raises(InputError, match="3 rows with a status but no `id`, such as line 3"):
+        read(tmp_path, "id,days,dead\nA,1,0\n,9,1\nB,1,0\n,5,0\n,9,1\n")
+
+
+def test_a_tumour_that_is_gone_at_a_visit_is_no_normal_slide(tmp_path):
+    text = "patient_id,slide_id,tumor,days,dead\nA,a,1,0,0\nA,a,0,90,0\nB,b,1,5,1\n"
     assert read(tmp_path, text)[0]["A"] == (90, False)

@@ -3,7 +3,7 @@
 import re
 
 _ENDPOINT = re.compile(
-    r"\b(os|dss|dfs|dfi|pfs|pfi|rfs|dmfs|drfs|survival|censor\w*|vital|died|deceased|alive"
+    r"\b(os|dss|dfs|dfi|pfs|pfi|rfs|dmfs|drfs|survival|censor\w*|vital stat\w+|died|deceased|alive"
     r"|relapse\w*|recurr\w*|progress(ion|ed)|follow ?up|last contact|tumou?r event"
     r"|(to|of) death|death (days|date|cause|from|of))\b"
 )
@@ -11,7 +11,7 @@ _RUN_TOGETHER = re.compile(r"(days|months|years)to(death|last)|^(overallsurvival
 # These name an outcome only among their own kind: `dead_cell_count` is a feature.
 _ROLES = {"time", "futime", "duration", "fu", "event", "events", "status", "fustat", "ind", "indicator"}
 _ROLES |= {"cens", "cnsr", "dead", "death", "surv", "weeks", "day", "days", "month", "months", "mths"}
-_ROLES |= {"year", "years", "yr", "yrs", "css", "rfi", "mfs", "ttp", "bcr", "efs", "ttr"}
+_ROLES |= {"year", "years", "yr", "yrs", "css", "rfi", "mfs", "ttp", "bcr", "efs", "ttr", "vital"}
 _FILLERS = {"to", "in", "of", "or", "is", "last", "observed", "free", "interval", "demographic", "mo", "mos"}
 _FILLERS |= {"overall", "disease", "specific", "metastasis"}
 _ALSO_GENES = {"BCR", "EFS", "TTR", "Bcr", "Efs", "Ttr"}

@@ -15,8 +15,10 @@ from histomine.shared.tables.clinical_values import values_by_patient
 from histomine.shared.tables.columns import Column, Rows, columns_named
 from histomine.shared.tables.dates import holds_dates
 from histomine.shared.tables.endpoints import Endpoint, find_endpoints
+from histomine.shared.tables.events import few
 from histomine.shared.tables.follow_up import require_one_endpoint
 from histomine.shared.tables.identifiers import (
+    PATIENT_COLUMNS,
     SAMPLE_COLUMNS,
     SLIDE_COLUMNS,
     id_column,
@@ -110,6 +112,17 @@ def _rows_by_patient(matched: ClinicalTable, account: Account) -> dict[str, list
     return {patient: own for patient, own in rows.items() if own}
 
 
+def _require_ids(matched: ClinicalTable, endpoint: Endpoint, rows: Rows) -> None:
+    """Under a merged cell, the rows without an id are the later visits, which hold the deaths."""
+    table, ids = matched.table, matched.ids
+    cells = zip(table.lines, matched.patients, endpoint.event.cells, strict=True)
+    lines = [line for line, patient, status in cells if not (patient or is_missing(status))]
+    is_by_patient = name_key(ids.name) in (*PATIENT_COLUMNS, "id", "pid")
+    if is_by_patient and len(lines) > few(len(rows)) and all(len(own) == 1 for own in rows.values()):
+        cause = f"has {len(lines)} rows with a status but no `{ids.name}`, such as line {lines[0]}"
+        raise InputError(table.path, cause, "give each row its id, not a merged cell, or delete them")
+
+
 def _tells_people_apart(column: Column) -> bool:
     """An age or an accession number. A label, a score or a date of entry may follow from the outcome."""
     name = words(column.name)
@@ -181,6 +194,7 @@ def read_clinical(
             table.path, "has only rows of normal tissue for the patients", "add the rows of their tumours"
         )
     if endpoints:
+        _require_ids(matched, endpoints[0], everyone)
         require_one_endpoint(table, rows)
     outcomes = [read_outcomes(table, endpoint, rows, options, account) for endpoint in endpoints]
     without_images = _comparable(table, endpoints[0], rows, others, options) if endpoints and others else {}

@@ -25,15 +25,17 @@ from histomine.shared.tables.identifiers import ID_COLUMNS
 from histomine.shared.tables.missing_codes import missing_codes
 from histomine.shared.tables.outcomes import Outcomes
 from histomine.shared.tables.selection import outcome_difference
-from histomine.shared.tables.specimens import Specimen
+from histomine.shared.tables.specimens import PRIMARY, Specimen, sample_code
 from histomine.shared.tables.table import Table
 from histomine_schemas.errors import InputError
 
 _CODE = re.compile(r"0\d+|\d{16,}")  # digits that a number would not keep
 _IS_PRIMARY = re.compile(r"isprimary(disease|diagnosis|tumou?r)?$|^primary(disease|tumou?r)$")
+_PRIMARY = re.compile(r"(primary|initial)( (tumou?r|diagnosis|disease))?", re.IGNORECASE)
 _WHEN = re.compile(
-    r"(ageat|daysto|(year|date)of)diagnosis$|daystofollowup$|^(diagnosis|visit|followup|fu)(date|number|no)$"
-    r"|^(visit|dateofvisit|sequencenumber|redcaprepeatinstance)$"
+    r"(ageat|daysto|(year|date)of)diagnosis$|daystofollowup$"
+    r"|^(diagnosis|visit|followup|fu|exam|assessment|tumou?r|sequence)(date|day|week|month|num(ber)?|no|nr)$"
+    r"|^(a?visit|timepoint|date|day|week|dateof(visit|followup|exam)|redcaprepeatinstance)$"
 )
 _NAMES_THE_VISIT = re.compile(r"redcapeventname|a?visit(name|type)?|timepoint")
 _BASELINE = re.compile(r"baseline|screening|enrol", re.IGNORECASE)
@@ -77,15 +79,23 @@ def _normalised(table: Table, column: Column, rows: list[int], account: Account)
     return {row: texts[column.cells[row]] for row in rows}
 
 
+def _tells_primary_from_later(column: Column) -> bool:
+    return name_key(column.name).endswith("classificationoftumor") or (
+        len(cells := set(column.cells)) <= 10
+        and any(map(_PRIMARY.fullmatch, cells))
+        and any(sample_code(cell) > PRIMARY for cell in cells)
+    )
+
+
 def _of_the_primary(table: Table, rows: Rows, specimens: Sequence[Specimen]) -> dict[str, list[int]]:
     """Each patient's rows about the first tumour. A relapse's stage must not fill a gap in the primary's."""
     flags = [column for column in table.columns if _IS_PRIMARY.search(name_key(column.name))]
-    classes = [column for column in table.columns if name_key(column.name).endswith("classificationoftumor")]
+    classes = list(filter(_tells_primary_from_later, table.columns))
 
     def rank(row: int) -> tuple[list[int], list[bool], int]:
         return (
             [{True: 0, None: 1, False: 2}[yes_or_no(column.cells[row])] for column in flags],
-            [fold(column.cells[row]) != "primary" for column in classes],
+            [not _PRIMARY.fullmatch(column.cells[row]) for column in classes],
             specimens[row].code,
         )
 
@@ -93,8 +103,11 @@ def _of_the_primary(table: Table, rows: Rows, specimens: Sequence[Specimen]) -> 
 
 
 def _moments(table: Table, column: Column, rows: list[int]) -> Mapping[int, float]:
-    """Nothing for a column that is neither numbers nor dates of one format."""
+    """Nothing for a column that is not numbers, dates of one format, or labels such as V1 and V2."""
     cells = [column.cells[row] for row in rows]
+    labels = {row: found for row in rows if (found := re.fullmatch(r"([A-Za-z _]+)(\d+)", column.cells[row]))}
+    if len({found[1] for found in labels.values()}) == 1:
+        return {row: float(found[2]) for row, found in labels.items()}
     try:
         if not holds_dates(cells):
             return dict(zip(rows, table.numbers(column, rows), strict=True))

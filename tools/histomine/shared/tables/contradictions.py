@@ -15,12 +15,17 @@ from histomine_schemas.errors import InputError
 
 Known = Mapping[str, tuple[float, bool]]
 _WHEN_DEAD = re.compile(
-    r"(date|days?|months?|years?|time|age)(of|to|at)death|death(date|day|year)|^dod$|date(died|deceased)"
+    r"(date|dt|days?|months?|years?|time|age)(of|to|at)death|(death|died|deceased|dth)(date|dt|day|year|on$)"
+    r"|^dod$|(date|dt)(death|died|deceased)"
+)
+_WHEN_RELAPSED = re.compile(
+    r"(date|dt)(of)?(first)?(recurrence|relapse|progression)|(recurrence|relapse|progression)(date|dt)"
 )
 _OR_CONTACT = re.compile(r"last|follow|censor|contact|fu$")
 _NO_CAUSE = re.compile(r"not? |no$|nil$|censor|lost|surviv")
 _NOT_THE_PATIENT = {"mother", "father", "relative", "family", "donor", "spouse"}
-_DIED_OF_IT = re.compile(
+_DIED = re.compile(
+    r"^(is)?(dead|died|death|deceased|vital|mortality)(status|event|flag)?$|"
     r"(cancer|disease|tumou?r)(specific|related)?death|(death|dead|died)(from|of)(cancer|disease)"
     r"|^[dc]ss(event|status)?$"
 )
@@ -41,24 +46,23 @@ def _flags_a_death(cell: str) -> bool | None:
     return next((answer for answer in answers if answer is not None), None)
 
 
-def _reader(name: str) -> Callable[[str], bool | None]:
+def _reader(column: Column, endpoint: Endpoint) -> Callable[[str], bool | None]:
     """How a cell of this column tells a death: by holding when or why, as a flag, or in its own words."""
-    key = name_key(name)
-    if _WHEN_DEAD.search(key):
+    key = name_key(column.name)
+    if _WHEN_DEAD.search(key) or (key in ("death", "died", "deceased") and holds_dates(column.cells)):
         return _dates_a_death
-    if re.search("causeofdeath|deathcause", key):
+    if re.search("causeofdeath|deathcause|^cod$", key):
         return _names_a_cause
     if re.fullmatch("(is)?(alive|living)", key):
         return lambda cell: None if (flag := yes_or_no(cell)) is None else not flag
-    is_flag = re.fullmatch("(is)?(dead|died|death|deceased|vital)(status|event)?", key) or _DIED_OF_IT.search(
-        key
-    )
-    return _flags_a_death if is_flag and not asks_the_opposite(name) else says_dead
+    is_flag = _DIED.search(key) or (not endpoint.is_any_death and re.fullmatch("os(status|event)?", key))
+    return _flags_a_death if is_flag and not asks_the_opposite(column.name) else says_dead
 
 
-def _tells_life(name: str) -> bool:
+def _tells_life(column: Column, endpoint: Endpoint) -> bool:
     """Whether "alive" there rules out a death. At discharge or at five years, it doesn't."""
-    if _reader(name) in (_dates_a_death, _names_a_cause) or re.search(r"\d", name):
+    name = column.name
+    if _reader(column, endpoint) in (_dates_a_death, _names_a_cause) or re.search(r"\d", name):
         return False
     return endpoint_stem(name) in ("", "death", "os") or bool(
         re.search("vital|^outcome$|last", name_key(name))
@@ -70,7 +74,7 @@ def _witnesses(
 ) -> Iterator[tuple[Column, dict[str, bool]]]:
     """The columns that tell who died, with what each says of each patient."""
     for column in table.columns:
-        read = _reader(column.name)
+        read = _reader(column, endpoint)
         holds_contacts = _OR_CONTACT.search(name_key(column.name)) or column is endpoint.end(happened=False)
         if column is endpoint.event or (read is _dates_a_death and holds_contacts):
             continue
@@ -111,7 +115,7 @@ def _denied(
     # Follow-up may be cut at a horizon, after which the censored go on to die.
     horizon = max((time for time, _ in known.values() if time >= 0), default=0)
     is_cut = sum(time == horizon for time, _ in known.values()) > 1
-    tells_life = endpoint.is_death and _tells_life(column.name)
+    tells_life = endpoint.is_death and _tells_life(column, endpoint)
 
     def is_denied(patient: str, time: float, event: bool) -> bool:
         if event:
@@ -138,7 +142,7 @@ def require_times_of_death(table: Table, endpoint: Endpoint, known: Known, rows:
         is_alike = (
             holds_dates(column.cells) if endpoint.start else "day" in key and "day" in name_key(column.name)
         )
-        if is_alike and _reader(column.name) is _dates_a_death:
+        if is_alike and _reader(column, endpoint) is _dates_a_death:
             differing = sum(
                 bool(
                     {column.cells[row] for row in own if _dates_a_death(column.cells[row])}
@@ -158,20 +162,35 @@ def _stating(endpoint: Endpoint, value: str) -> str:
     return f"--event-value {shlex.quote(value)}"
 
 
+def _inverted(table: Table, endpoint: Endpoint, known: Known, rows: Rows, others: str) -> InputError:
+    marks, rest = event_cells(endpoint.event, known, rows)
+    cause = f"`{endpoint.event.name}` is {marks} mostly for patients who {others}"
+    remedy = f"give {_stating(endpoint, rest)} if that marks the event, or else {_stating(endpoint, marks)}"
+    return InputError(table.path, cause, remedy)
+
+
+def _require_relapses_as_events(table: Table, endpoint: Endpoint, known: Known, rows: Rows) -> None:
+    for column in table.columns:
+        if _WHEN_RELAPSED.search(key := name_key(column.name)) and not _OR_CONTACT.search(key):
+            dated = {each: any(not is_unset(column.cells[row]) for row in rows[each]) for each in known}
+            if _is_inverted(endpoint, known, dated):
+                raise _inverted(table, endpoint, known, rows, f"have no `{column.name}`")
+
+
 def contradicted(
     table: Table, endpoint: Endpoint, known: Known, rows: Rows, *, is_stated: bool
 ) -> tuple[dict[str, list[str]], list[str]]:
     """Patients whose status another column denies, by reason, and cautions. An inverted flag is refused."""
     denied: dict[str, list[str]] = {}
     cautions = []
-    own, (marks, rest) = f"`{endpoint.event.name}`", event_cells(endpoint.event, known, rows)
+    own, marks = f"`{endpoint.event.name}`", event_cells(endpoint.event, known, rows)[0]
+    if endpoint.stem and not (endpoint.is_death or is_stated):
+        _require_relapses_as_events(table, endpoint, known, rows)
     for column, dead in _witnesses(table, endpoint, known, rows):
         names = f"{own} and `{column.name}`"
         if _is_inverted(endpoint, known, dead):
             if not is_stated:
-                cause = f"{own} is {marks} mostly for patients who are alive by `{column.name}`"
-                right, same = _stating(endpoint, rest), _stating(endpoint, marks)
-                raise InputError(table.path, cause, f"give {right} if that marks the event, or else {same}")
+                raise _inverted(table, endpoint, known, rows, f"are alive by `{column.name}`")
             cautions.append(f"{names} say the opposite for most patients. The event is as the options state.")
         elif patients := _denied(endpoint, column, dead, known, rows):
             if len(patients) > few(len(known)) and not is_stated:

@@ -71,7 +71,7 @@ class Endpoint:
         """As `endpoint_stem`. A bare `status` takes it from its time, or from its own words."""
         own, timed = endpoint_stem(self.event.name), endpoint_stem(self.time.name)
         if own is None or (own == "" and not timed):
-            return "death" if {True, False} <= set(map(says_dead, set(self.event.cells))) else own
+            return "death" if _says_dead_or_alive(self.event) else own
         return timed if timed and own in ("", "death") else own
 
     @property
@@ -96,10 +96,16 @@ class Endpoint:
 def endpoint_stem(name: str) -> str | None:
     """The endpoint that a name speaks of: "" for a bare `time` or `status`, None for any other column."""
     parts = words(without_legend(name).partition(" recode")[0])  # SEER adds `recode (...)`
+    if parts[:2] == ("event", "free"):
+        return "efs"
     rest = "".join(word for word in parts if word not in _ROLE_WORDS and word not in _FILLERS)
     if rest or _ROLE_WORDS.isdisjoint(parts):
         return _STEMS.get(rest)
     return "" if _DEATH_WORDS.isdisjoint(parts) else "death"
+
+
+def _says_dead_or_alive(column: Column) -> bool:
+    return {True, False} <= set(map(says_dead, set(column.cells)))
 
 
 def _values(column: Column) -> Iterator[str]:
@@ -147,7 +153,9 @@ def _timed_candidates(table: Table) -> list[Endpoint]:
     paired = set(chain(*pairs))
     for time, event in product(times, events):
         stems = {times[time], events[event]}
-        if paired.isdisjoint((time, event)) and ("" in stems or stems == {"os", "death"}):
+        # A bare `status` may go with `os_months` as well as with `follow_up_months`.
+        is_free = event not in paired or (events[event], times[time]) == ("", "os")
+        if time not in paired and is_free and ("" in stems or stems == {"os", "death"}):
             pairs.append((time, event))
     visits = [each for each in _matching(_TO_VISIT, table.columns) if each not in contacts]
     return [
@@ -162,7 +170,7 @@ def _dated_candidates(table: Table) -> Iterator[Endpoint]:
     events = [
         event
         for event, stem in _named(table, _is_event).items()
-        if stem in ("os", "death") or len(dates) == 2
+        if stem in ("os", "death") or len(dates) == 2 or (stem == "" and _says_dead_or_alive(event))
     ]
     for event, start, end in product(events, _matching(_START_DATE, dates), _matching(_END_DATE, dates)):
         deaths = [death for death in _matching(_DEATH_DATE, dates) if death is not end]

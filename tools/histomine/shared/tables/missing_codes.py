@@ -25,8 +25,8 @@ def missing_codes(
             return value < 2 * min(low, 0)
         if value == 9:  # beside a registry's grades or answers
             return not is_time and counts[9] > 2 and others.keys() <= {0, 1, 2, 3, 4} and len(others) > 1
-        piled_up = counts[value] > 2 * commonest + 1 or (value > max(high, 100) and counts[value] > 1)
+        stands_out = counts[value] > commonest + 1 or value > max(high, 100)
         apart = value > 2 * high and (value > 100 or counts[value] > 1 or counts.total() > 10)
-        return value > impossible or apart or (is_time and piled_up)
+        return value > impossible or apart or (is_time and stands_out)
 
     return set(filter(is_code, suspects))

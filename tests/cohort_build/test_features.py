@@ -233,3 +233,10 @@ def test_exclusions_that_follow_the_outcome_reach_the_header(build, tmp_path):
 def test_huge_values_get_one_line(refused, slide, tmp_path):
     assert "`x` reaches 1e+200" in refused("--features", save(tmp_path / "f.csv", table(x="1|1e200")))
     assert "`x` reaches 1e+308" in refused("--features", slide("a", x=-1e308))
+
+
+def test_rows_are_told_apart_by_their_samples_and_weighted_by_their_tiles(build, tmp_path):
+    rows = ["A,A_T1,10,1", "A,A_T2,30,5", "A,A_N,50,90", "B,B_T,20,7", "C,C_N,20,8"]
+    (tmp_path / "f.csv").write_text("\n".join(["patient_id,sample_id,n_tiles,x", *rows]))
+    cohort = build("--features", tmp_path / "f.csv")
+    assert (cohort.patient_id, cohort.image.values[:, 1].tolist()) == (["A", "B"], [4, 7])

@@ -81,3 +81,17 @@ def test_a_small_panel_of_tpm_keeps_the_level_that_its_genes_share(genes, is_kep
     random = np.random.default_rng(0)
     values = np.exp(random.normal(5, 1, (40, 1)) + random.normal(0, 0.3, (40, genes)))
     assert np.allclose(logged(values, log_expression="yes"), np.log2(values + 1)) == is_kept
+
+
+def test_scaled_counts_of_moderately_different_depths_are_counts_and_normalised_ones_are_not():
+    rng = np.random.default_rng(0)
+    values = np.exp(rng.normal(5, 1.5, 300)) * rng.gamma(10, 0.1, (60, 300))
+    assert counts.are_counts(values * np.exp(rng.normal(0, 0.2, (60, 1))))
+    values[:, 0] = rng.uniform(0, 0.6, 60) * values.sum(axis=1)  # as albumin moves a liver's total
+    assert not counts.are_counts(values)
+
+
+def test_failed_samples_do_not_set_the_depth_of_the_others():
+    reads = np.random.default_rng(0).poisson(np.repeat([0.01, 200], [4, 36])[:, None], (40, 300))
+    factors, method = counts.size_factors(reads.astype(float))
+    assert (np.isnan(factors).sum(), method[:20]) == (4, "the median of ratios")

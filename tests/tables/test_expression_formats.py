@@ -127,3 +127,30 @@ def test_a_gdc_download_that_is_not_whole_is_refused(tmp_path):
     sheet = sheet.rename(tmp_path / "elsewhere.tsv")
     with pytest.raises(InputError, match="put one in it"):
         genes(tmp_path, tmp_path / "gdc")
+
+
+def test_a_row_for_each_patient_and_gene_is_not_averaged_into_one_gene(tmp_path):
+    with pytest.raises(InputError, match="each pair of `patient` and `gene`; pivot"):
+        join(tmp_path, expression="patient,gene,value\nA,TP53,1\nA,MYC,2\nB,TP53,3\nB,MYC,4\n")
+
+
+def test_symbols_in_the_description_stand_for_ensembl_ids(tmp_path):
+    text = "#1.2\n1\t2\nName\tDescription\tA.hisat2.bam\tB.htseq.counts\nENSG01\tTP53\t1.5\t2.5\n"
+    study, _ = join(tmp_path, expression=text)
+    assert (study.patients, study.expression.genes) == (["A", "B"], ["TP53"])
+
+
+def test_titles_tell_a_geo_patients_tumour_from_their_normal_tissue(tmp_path):
+    lines = [
+        "!Sample_title|Tumor from A|Normal mucosa from A",
+        "!Sample_geo_accession|GSM1|GSM2",
+        "!Sample_characteristics_ch1|individual: A|individual: A",
+        "!series_matrix_table_begin\nID_REF|GSM1|GSM2\n1_at|8.5|2.5\n!series_matrix_table_end\n",
+    ]
+    study, _ = join(tmp_path, expression="\n".join(lines).replace("|", "\t"))
+    assert study.expression.values.tolist() == [[8.5]]
+
+
+def test_a_first_gene_of_whole_counts_is_no_id_when_the_ids_come_later(tmp_path):
+    text = "G1,G2,G3,G4,G5,patient_id,G6\n1,2,3,4,5,A,6\n2,3,4,5,6,B,7\n"
+    assert len(join(tmp_path, expression=text)[0].expression.genes) == 6

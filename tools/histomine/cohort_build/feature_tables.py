@@ -1,6 +1,7 @@
 """Anyone's table of features, by slide or by patient."""
 
-from collections import Counter, defaultdict
+import re
+from collections import Counter
 from collections.abc import Collection
 from itertools import compress
 from pathlib import Path
@@ -15,6 +16,7 @@ from histomine.shared.tables.columns import Column, columns_named
 from histomine.shared.tables.identifiers import (
     ID_COLUMNS,
     PATIENT_COLUMNS,
+    SAMPLE_COLUMNS,
     SLIDE_COLUMNS,
     fullest_ids,
     id_column,
@@ -25,7 +27,7 @@ from histomine.shared.tables.options import TableOptions
 from histomine.shared.tables.patient_facts import among_outcomes, names_a_fact
 from histomine.shared.tables.specimens import NORMAL_BY_TYPE, Specimen, row_specimens, type_columns, unlike
 
-_AREA_COLUMNS = ("tissuearea", "tissueareamm2")
+_AMOUNT = re.compile(r"(total)?tissuearea([mu]m2)?|(slide)?areamm2|(n|num)(tiles|patches)|(tile|patch)count")
 
 
 def _measurements(path: Path, options: TableOptions, account: Account) -> Matrix:
@@ -49,17 +51,12 @@ def _measurements(path: Path, options: TableOptions, account: Account) -> Matrix
 
 def _like_rows(labels: list[Column], ids: list[str], patients: list[str], account: Account) -> list[int]:
     """Without those that the table's own columns mark as normal, or as unlike the patient's others."""
-    if not type_columns(labels):
-        return list(range(len(ids)))
-    reasons: dict[int, str] = {}
-    by_patient: dict[str, dict[str, Specimen]] = defaultdict(dict)
-    for row, specimen in enumerate(row_specimens(labels)):
-        if specimen.is_normal:
-            reasons[row] = NORMAL_BY_TYPE
-        else:
-            by_patient[patient_of(patients[row])][str(row)] = specimen
-    for own in by_patient.values():
-        reasons |= {int(row): reason for row, reason in unlike(own).items()}
+    names = next((column.cells for column in columns_named(labels, SAMPLE_COLUMNS)), [""] * len(ids))
+    kinds = row_specimens(labels) if type_columns(labels) else [Specimen()] * len(ids)
+    reasons = {row: NORMAL_BY_TYPE for row, kind in enumerate(kinds) if kind.is_normal}
+    rest = [row for row in range(len(ids)) if row not in reasons]
+    found = unlike((patient_of(patients[row]), names[row], kinds[row]) for row in rest)
+    reasons |= {rest[at]: reason for at, reason in found.items()}
     for reason in sorted(set(reasons.values())):
         account.exclude("slide", reason, (ids[row] for row in reasons if reasons[row] == reason))
     return [row for row in range(len(ids)) if row not in reasons]
@@ -91,7 +88,7 @@ def read_feature_table(
         matrix.labels, ids, [own or name for own, name in zip(patients, ids, strict=True)], account
     )
     areas = [
-        matrix.values[rows, at].tolist() for at, name in enumerate(names) if name_key(name) in _AREA_COLUMNS
+        matrix.values[rows, at].tolist() for at, name in enumerate(names) if _AMOUNT.fullmatch(name_key(name))
     ]
     return FeatureRows(
         path,

@@ -37,9 +37,9 @@ def implied_sheet(
     slides: dict[str, SlideRow] = {}
     doubtful: dict[str, SlideRow] = {}
     for file in files:
-        for row, name in enumerate(map(_slide_name, file.ids)):
-            if name:
-                found = slide_row(Path(name), name, file.patients[row] if file.patients else "")
+        for given, patient in dict.fromkeys(file.ids_and_patients()):
+            if name := _slide_name(given):
+                found = slide_row(Path(name), name, patient)
                 (slides if file.by_slide or sample_type(name) else doubtful).setdefault(name, found)
     sheet = completed_slides(list(slides.values()), clinical, options, account)
     known = {name for row in sheet for name in (row.slide_id, row.patient_id)}
@@ -78,10 +78,12 @@ class _Placement:
 
     def units(self, file: FeatureRows) -> Iterator[tuple[int, Unit]]:
         repeats = Counter[Unit]()
-        for row, given in enumerate(file.ids):
+        pairs = dict.fromkeys(file.ids_and_patients())
+        units = {pair: self._unit(*pair, file.by_slide) for pair in pairs if pair[0]}
+        for row, (given, patient) in enumerate(file.ids_and_patients()):
             if not given:
                 self.left_out["a row of features with no id"].append(f"row {row + 1} of {file.path.name}")
-            elif unit := self._unit(given, file.patients[row] if file.patients else "", file.by_slide):
+            elif unit := units[given, patient]:
                 if file.by_slide and repeats[unit]:
                     raise InputError(file.path, f"has two rows for slide `{given}`", "give one row per slide")
                 yield row, unit._replace(repeat=repeats[unit])

@@ -1,6 +1,6 @@
 """The image features of one file, whatever its format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,3 +24,6 @@ class FeatureRows:
     """Of a file's only slide."""
     amounts: list[float] | None = None
     """Of tissue for each row, in any unit that the family's files share, such as windows."""
+
+    def ids_and_patients(self) -> Iterator[tuple[str, str]]:
+        return zip(self.ids, self.patients or [""] * len(self.ids), strict=True)

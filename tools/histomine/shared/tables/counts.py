@@ -27,10 +27,18 @@ def whole_share(values: Values) -> float:
 def are_counts(values: Values) -> bool:
     """RSEM's and Salmon's estimates are whole for many genes. TPM and FPKM are not, and total alike.
 
-    The total of a small panel shows no depth: its genes may rise and fall together.
+    Counts scaled by gene length are never whole, but their typical gene follows the total, which in
+    normalised values only the largest genes move. A small panel's genes may rise and fall together.
     """
-    shallow, deep = np.percentile(np.nansum(values, axis=1), [10, 90])
-    return bool(whole_share(values) > 0.25 or (deep > 2 * shallow and values.shape[1] >= _PANEL))
+    if (is_whole := whole_share(values) > 0.25) or values.shape[1] < _PANEL:
+        return is_whole
+    totals = np.nansum(values, axis=1)
+    shallow, deep = np.percentile(totals, [10, 90])
+    if not 1.25 * shallow < deep <= 2 * shallow:
+        return bool(deep > 2 * shallow)
+    rows = totals >= shallow
+    typical = np.log1p(np.nan_to_num(values[rows, :: values.shape[1] // 2000 + 1])).mean(axis=1)
+    return bool(np.ptp(typical) and np.corrcoef(typical, np.log(totals[rows]))[0, 1] > 0.9)
 
 
 def are_logged_counts(values: Values) -> bool:
@@ -61,12 +69,12 @@ def depths_differ(counts: Values) -> bool:
 
 
 def size_factors(counts: Values) -> tuple[Values, str]:
-    """The factors, NaN for a sample without reads, and the method in words.
+    """The factors, NaN for a failed sample with under 1% of the usual reads, and the method in words.
 
     The median of ratios is DESeq2's. It needs genes without a zero, which very sparse counts lack.
     """
     totals = np.nansum(counts, axis=1)
-    factors, rows = np.full(len(counts), np.nan), totals > 0
+    factors, rows = np.full(len(counts), np.nan), totals > np.median(totals) / 100
     seen = (counts > 0)[rows].mean(axis=0)
     if 5 * (seen == 1).sum() > (seen > 0.5).sum():
         factors[rows] = np.exp(np.median(_log_ratios(counts[np.ix_(rows, seen == 1)]), axis=1))

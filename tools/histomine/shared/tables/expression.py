@@ -58,12 +58,12 @@ def _identified(
         account.choose(f"Expression samples whose ids R has rewritten were matched: {pairs}.")
     ids = [respelled.get(name, name) for name in ids]
     named = [each.cells for each in columns_named(samples.labels, SAMPLE_COLUMNS) if each is not column]
-    described, rows = type_columns(samples.labels), []
+    patients = [patient_by_id.get(patient_of(name)) or patient_by_id.get(name, "") for name in ids]
+    described, rows = type_columns(samples.labels, patients), []
     for row, names in enumerate(zip(*named[:1], ids, strict=True)):
         kind = specimen_of(names, [each.cells[row] for each in described])
         code = max(kind.code, *(sample_types.get(name, 0) for name in names))
-        patient = patient_by_id.get(patient_of(ids[row])) or patient_by_id.get(ids[row], "")
-        rows.append((names[0] or ids[row] or "(no id)", patient, Specimen(code)))
+        rows.append((names[0] or ids[row] or "(no id)", patients[row], Specimen(code)))
     return pd.DataFrame(rows, columns=["name", "patient", "kind"])
 
 
@@ -81,15 +81,11 @@ def _like_samples(
     account.exclude("sample", "expression of normal tissue or a control", found.name[normal])
     account.exclude("sample", "expression of no patient in the cohort", found.name[foreign & ~normal])
     found = found[~normal & ~foreign]
-    reasons: dict[int, str] = {}
-    for _, own in found[found.patient.duplicated(keep=False)].groupby("patient"):
-        # Two samples of one name may differ in kind.
-        keys = {f"{row} {name}": row for row, name in zip(own.index, own.name, strict=True)}
-        reasons |= {keys[key]: why for key, why in unlike(dict(zip(keys, own.kind, strict=True))).items()}
+    reasons = unlike(zip(found.patient, found.name, found.kind, strict=True))
     for reason in sorted(set(reasons.values())):
         rows = [row for row in reasons if reasons[row] == reason]
-        account.exclude("sample", f"expression of {reason}", found.name[found.index.isin(rows)])
-    return found.drop(list(reasons)).sort_values(["patient", "name"]).patient
+        account.exclude("sample", f"expression of {reason}", found.name.iloc[rows])
+    return found.drop(found.index[list(reasons)]).sort_values(["patient", "name"]).patient
 
 
 def _complete(path: Path, frame: pd.DataFrame, limit: float, account: Account) -> Expression:

@@ -12,7 +12,7 @@ import pandas as pd
 from histomine.shared.phrases import listing
 from histomine.shared.tables.account import Account
 from histomine.shared.tables.cells import clean, name_key, typed_text
-from histomine.shared.tables.columns import Column
+from histomine.shared.tables.columns import Column, columns_named
 from histomine.shared.tables.expression_headers import Surroundings, surroundings
 from histomine.shared.tables.gdc import find_sample_sheet, read_download
 from histomine.shared.tables.genes import ANNOTATION_COLUMNS, GENE_COLUMNS, gene_labels
@@ -27,8 +27,8 @@ from histomine_schemas.hdf5 import open_hdf5
 
 MAX_SAMPLES = 50_000
 _ALIGNMENT = re.compile(
-    r"([._-]?(aligned|sortedbycoord|totranscriptome|accepted_hits)|[._-](out|sort(ed)?|markdup|dedup|rmdup))*"
-    r"\.(bam|sam|cram)$",
+    r"([._-]?(aligned|sortedbycoord|totranscriptome|accepted_hits)|[._-](out|sort(ed)?|markdup|dedup|rmdup)"
+    r"|[._](hisat2?|star|mapped))*\.(bam|sam|cram|(htseq[._])?counts)$",
     re.IGNORECASE,
 )
 
@@ -97,6 +97,10 @@ def _from_table(
     if genes_in == "rows":
         return Samples(headings, gene_labels(matrix.labels), matrix.values.T)
     ids, facts = id_column(matrix.labels, known, options.id), no_genes(matrix)
+    for genes in columns_named(matrix.labels, GENE_COLUMNS)[:1]:
+        if all(1 < len(set(each.cells)) <= len(each.cells) / 2 for each in (ids, genes)):
+            cause = f"has a row for each pair of `{ids.name}` and `{genes.name}`"
+            raise InputError(path, cause, "pivot it, to a row for each gene and a column for each sample")
     others = [column.name for column in matrix.labels if column is not ids and name_key(column.name)]
     account.exclude(
         "gene", "a column of ids, text, outcomes or clinical data", others + matrix.only(facts).names

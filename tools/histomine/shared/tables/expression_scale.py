@@ -54,6 +54,8 @@ def _normalised(values: Values, stated: bool, account: Account) -> bool:
         f"Counts were normalised for sequencing depth by {method}, with "
         f"size factors from {np.nanmin(factors):.3g} to {np.nanmax(factors):.3g}."
     )
+    if failed := int(np.isnan(factors).sum()):
+        account.choose(f"{counted(failed, 'sample')} with under 1% of the usual reads counted as missing.")
     if thinned:
         account.choose(
             f"For {counted(thinned, 'gene')} with under {counts.FEW_READS} reads, whose zeros follow the "

@@ -28,6 +28,9 @@ def gene_labels(labels: list[Column]) -> list[str]:
     named = columns_named(labels, GENE_COLUMNS)
     text = [column for column in labels if not all(cell.isdigit() or not cell for cell in column.cells)]
     columns = [column for column in named if column in text] + text[:1] + named + (labels if not text else [])
+    if columns and columns[0].cells[0].startswith("ENS"):  # GTEx has the symbols as descriptions
+        described = columns_named(labels, ["description"])
+        columns = [each for each in described if not any(" " in cell for cell in each.cells)] + columns
     names = []
     for cells in zip(*(column.cells for column in columns), strict=True):
         names.append(next((cell for cell in cells if len(cell) > 4 or not is_missing(cell)), ""))

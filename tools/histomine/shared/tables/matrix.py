@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from histomine.shared.tables.account import Account
 from histomine.shared.tables.cells import clean, name_key, readings
 from histomine.shared.tables.columns import Column
-from histomine.shared.tables.identifiers import ROW_NAMES, counts_rows
+from histomine.shared.tables.identifiers import PATIENT_COLUMNS, ROW_NAMES, counts_rows
 from histomine.shared.tables.options import TableOptions
 from histomine.shared.tables.reading import IsText, read_table
 from histomine.shared.tables.sources import HEAD_ROWS
@@ -43,7 +43,8 @@ def _label_columns(table: Table) -> set[int]:
     last = len(names) - 1
     if not labels and name_key(names[0]) in ROW_NAMES and counts_rows(first_cells):
         labels.add(1)  # row numbers, which would match numeric ids by chance
-    if not labels or (last not in labels and all(map(str.isdigit, first_cells))):
+    ids_follow = any(at == last or (at > 4 and name_key(names[at]) in PATIENT_COLUMNS) for at in labels)
+    if not labels or (not ids_follow and all(map(str.isdigit, first_cells))):
         labels.add(0)
     return labels | {at for at in (0, last) if name_key(names[at]) in ROW_NAMES}
 
@@ -61,9 +62,8 @@ def read_matrix(
     table = read_table(path, options, account, worksheet, is_text=is_label, skip_lines=skip_lines)
     labels = _label_columns(table)
     if not (numbers := [at for at in range(len(table.names)) if at not in labels]):
-        raise InputError(
-            path, "has no column of numbers", "give a table of ids and numbers, with one header row"
-        )
+        remedy = "give a table of ids and numbers, separated by commas or tabs, with one header row"
+        raise InputError(path, "has no column of numbers", remedy)
     names = [table.names[at] for at in numbers]
     if 2 * sum(not name.isdigit() and bool(readings(name)) for name in names[:200]) > len(names[:200]):
         raise InputError(path, "begins with numbers, not with column names", "add a header row")

@@ -4,7 +4,6 @@ import math
 import os
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -199,13 +198,10 @@ def settled(source: Path, rows: Sequence[SlideRow], sets: Mapping[str, PatientSe
     """Sorted by id, with what a patient's slides decide together: their set, and which are unlike."""
     marks = [(row.patient_id, row.set) for row in rows if row.set in ("discovery", "validation")]
     sets = one_set_each(source, [*marks, *sets.items()])
-    by_patient: dict[str, dict[str, Specimen]] = defaultdict(dict)
     reasons = {row.slide_id: why_normal([row.slide_id, row.path.name]) for row in rows if row.normal}
-    for row in rows:
-        if row.set != "codebook" and not row.normal:
-            by_patient[row.patient_id][row.slide_id] = row.specimen
-    for own in by_patient.values():
-        reasons |= unlike(own) if len(own) > 1 else {}
+    rest = [row for row in rows if row.set != "codebook" and not row.normal]
+    found = unlike((row.patient_id, row.slide_id, row.specimen) for row in rest)
+    reasons |= {rest[at].slide_id: reason for at, reason in found.items()}
     return [
         replace(
             row,

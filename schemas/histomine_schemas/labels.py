@@ -50,6 +50,10 @@ class Area(Model):
     auroc_low: float | None = Field(description="Of the 95% interval; null when every pair agrees.")
     auroc_high: float | None
 
+    @property
+    def spans_chance(self) -> bool:
+        return (self.auroc_low or self.auroc) <= 0.5
+
 
 class ClassResult(Area):
     """One class against the rest."""

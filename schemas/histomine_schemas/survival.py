@@ -184,6 +184,16 @@ class SurvivalSummary(Header):
     exclusions: list[Exclusion] = Field(description="Patients of the cohort that this analysis left out.")
     notes: list[str] = Field(description="What was decided for the user, in sentences.")
 
+    def spans_no_effect(self, effect: Effect) -> bool:
+        """Beyond covariates a score may tell much and yet rank poorly alone, so its C-index is no guide."""
+        intervals = [(effect.hr_low, 1.0, effect.hr_high)]
+        if isinstance(effect, Figures) and not self.covariates:
+            intervals.append((effect.c_index_low, 0.5, effect.c_index_high))
+        return any(
+            low is not None and high is not None and low <= no_effect <= high
+            for low, no_effect, high in intervals
+        )
+
 
 def read_survival_summary(path: Path) -> SurvivalSummary:
     return read_document(path, SurvivalSummary)

@@ -7,6 +7,7 @@ from lifelines import CoxPHFitter
 from numpy.testing import assert_allclose
 from scipy.stats import false_discovery_control
 
+from histomine.survival_model.wording import findings
 from histomine_schemas.cohort import Block, Outcome
 from histomine_schemas.kinds import validate
 from histomine_schemas.survival import read_survival_summary
@@ -36,6 +37,13 @@ def test_planted_effects_are_found_and_every_file_is_valid(cohort, fit, genes):
     assert planted < set(cox.feature[cox.q < 0.05]) <= planted | {"G0", "G1", "G2"}
     for _, block in cox.groupby("block"):
         assert_allclose(block.q, false_discovery_control(block.p))
+
+
+def test_the_terminal_claims_no_effect_beside_an_interval_that_holds_none(cohort, fit):
+    summary = summary_of(fit(cohort()))
+    wide = summary.image_score.model_copy(update={"c_index_low": 0.49})
+    assert "outcome: yes" in next(findings(summary))
+    assert "outcome: unclear" in next(findings(summary.model_copy(update={"image_score": wide})))
 
 
 def test_curves_agree_with_the_scores_of_the_patients(cohort, fit, genes):

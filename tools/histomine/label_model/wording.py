@@ -20,7 +20,7 @@ def closing_lines(folder: Path) -> Iterator[str]:
             figures += f", within sites; pooled {each.pooled.auroc:.2f}"
         figures += f"; p = {each.p:.2g}" + f", q = {each.q:.2g}" * (len(summary.labels) > 1)
         beyond = f" beyond {listing(each.gain.covariates)}" if each.gain else ""
-        answer = "no, the score runs the wrong way" if each.wrong_way else verdict(each.q)
+        answer = "no, the score runs the wrong way" if each.wrong_way else verdict(each.q, each.spans_chance)
         yield f"The image predicts {each.label}{beyond}: {answer} ({figures})."
         if gain := each.gain:
             interval = "" if gain.gain_low is None else f" ({gain.gain_low:+.2f} to {gain.gain_high:+.2f})"

@@ -18,13 +18,14 @@ def _with_interval(value: float | None, low: float | None, high: float | None, f
     return f"{value:{form}}{interval}"
 
 
-def _answer(found: "Effect", *more: str) -> str:
+def _answer(summary: "SurvivalSummary", found: "Effect", *more: str) -> str:
     if found.p is None:
         return f"not tested ({found.status})"
     ratio = f"hazard ratio {_with_interval(found.hr, found.hr_low, found.hr_high)}"
     if found.wrong_way:
         return f"no, the score runs the wrong way ({ratio})"
-    return f"{verdict(found.p)} ({'; '.join([f'validated p = {found.p:.2g}', *(more or [ratio])])})"
+    answer = verdict(found.p, summary.spans_no_effect(found))
+    return f"{answer} ({'; '.join([f'validated p = {found.p:.2g}', *(more or [ratio])])})"
 
 
 def findings(summary: "SurvivalSummary") -> Iterator[str]:
@@ -34,14 +35,14 @@ def findings(summary: "SurvivalSummary") -> Iterator[str]:
     image = summary.image_score
     c_index = _with_interval(image.c_index, image.c_index_low, image.c_index_high)
     beyond = f" beyond {listing(summary.covariates)}" * bool(summary.covariates)
-    yield f"The image predicts the outcome{beyond}: {_answer(image, f'C-index {c_index}')}."
+    yield f"The image predicts the outcome{beyond}: {_answer(summary, image, f'C-index {c_index}')}."
     if pooled := image.pooled:
         c_index = _with_interval(pooled.c_index, pooled.c_index_low, pooled.c_index_high)
         yield f"That is within {summary.sites} sites. Pooled, as in most papers, the C-index is {c_index}."
     if known := summary.validation.training_patients:
         yield f"That is in {counted(summary.patients, 'new patient')}; {known:,} more trained the model."
     if summary.added_value:
-        yield f"The image adds to the signature: {_answer(summary.added_value)}."
+        yield f"The image adds to the signature: {_answer(summary, summary.added_value)}."
     for gain in summary.gains[-1:]:
         others = listing("covariates" if part == "clinical" else part for part in gain.over)
         change = _with_interval(gain.gain, gain.gain_low, gain.gain_high, "+.3f")

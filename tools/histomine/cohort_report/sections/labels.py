@@ -24,6 +24,10 @@ from histomine_schemas import labels
 from histomine_schemas.labels import Area, AreaGain, LabelResult, LabelSummary
 
 _HEADLINES, _CODEWORDS_SHOWN, _FACT_R = 2, 5, 0.2
+_NO_SIGNAL = (
+    " Without a signal the groups can run backwards: holding a patient out lowers their own class's share "
+    "among those trained on."
+)
 
 
 def _area(area: Area) -> str:
@@ -42,7 +46,7 @@ def _finding(result: LabelResult, summary: LabelSummary, headline: bool) -> Find
         return Finding(f"The score runs the wrong way for {question}.", evidence, False, headline)
     if not is_significant(result.q):
         return Finding(f"No evidence that the slides predict {question}.", evidence, False, headline)
-    if (result.auroc_low or result.auroc) <= 0.5:
+    if result.spans_chance:
         evidence += " An interval includes no effect."
         return Finding(f"It is unclear whether the slides predict {question}.", evidence, False, headline)
     return Finding(f"The slides predict {question}.", evidence, True, headline)
@@ -140,7 +144,7 @@ def _charts(summary: LabelSummary, folder: Folder) -> Iterator[Chart]:
             f"Predicting {result.label}",
             f"{'Mean ' * (len(keys) > 1)}AUROC {_area(result)}. Left: scores of patients whom the model "
             f"never saw{centred}. Right: those patients in groups by probability, with 95% intervals; on "
-            "the diagonal, a probability means what it says.",
+            f"the diagonal, a probability means what it says.{_NO_SIGNAL * (not is_significant(result.q))}",
             plots.curves([(key[1], roc[key], groups[key]) for key in keys]),
         )
 

@@ -69,23 +69,10 @@ def _runs_the_wrong_way(effect: Effect) -> bool:
     return effect.wrong_way or (is_significant(effect.p) and effect.hr is not None and effect.hr < 1)
 
 
-def _spans_no_effect(summary: SurvivalSummary, effect: Effect) -> bool:
-    """Beyond covariates a score may tell much and yet rank poorly alone, so its C-index is then no guide."""
-    if effect.hr_low is not None and effect.hr_high is not None and effect.hr_low <= 1 <= effect.hr_high:
-        return True
-    if (
-        not isinstance(effect, Figures)
-        or summary.covariates
-        or None in (effect.c_index_low, effect.c_index_high)
-    ):
-        return False
-    return (effect.c_index_low or 0) <= 0.5 <= (effect.c_index_high or 0)
-
-
 def holds(summary: SurvivalSummary, effect: Effect) -> bool:
     """For a learned score, which has failed if it runs the wrong way, however small its p."""
     return (
-        is_significant(effect.p) and not _runs_the_wrong_way(effect) and not _spans_no_effect(summary, effect)
+        is_significant(effect.p) and not _runs_the_wrong_way(effect) and not summary.spans_no_effect(effect)
     )
 
 
@@ -101,7 +88,7 @@ def _finding(
     """`statement` is what is claimed if the effect holds, without its capital and full stop."""
     if not is_significant(effect.p) or (learned and _runs_the_wrong_way(effect)):
         return Finding(f"No evidence that {statement}.", numbers, False, headline)
-    if _spans_no_effect(summary, effect):
+    if summary.spans_no_effect(effect):
         numbers += " An interval includes no effect."
         return Finding(f"It is unclear whether {statement}.", numbers, False, headline)
     return Finding(f"{capital(statement)}.", numbers, True, headline)

@@ -151,5 +151,7 @@ def _placed(name: str, slide: "PlannedSlide | None", folder: str) -> str:
     return f"{folder}slides/{slide.slide_id}.{name}" if slide else f"{folder}{name}"
 
 
-def verdict(p: float) -> str:
-    return "yes" if p < LEVEL else "no evidence"
+def verdict(p: float, spans_no_effect: bool) -> str:
+    if p >= LEVEL:
+        return "no evidence"
+    return "unclear, since an interval includes no effect" if spans_no_effect else "yes"

@@ -80,7 +80,7 @@ def main():
             distances, goal = np.sum(moves, axis=1) / 2, 0.1 if normalizes else None
             show_figure(f"  {simulation}: median distance", np.median(distances), at_most=goal)
             show_figure(f"  {simulation}: largest distance", distances.max(), at_most=goal, aim=True)
-            show_figure(f"  {simulation}: largest change of one share", np.max(moves), at_most=goal, aim=True)
+            show_figure(f"  {simulation}: largest change of one share", np.max(moves), at_most=goal)
             print("   ", distances.round(2))
 
 

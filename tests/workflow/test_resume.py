@@ -41,7 +41,7 @@ def test_resume_redoes_only_what_changed(resume, tmp_path):
     fixed = ["--codebook", "results/codebook.h5"]
     assert "WSI_PREP" not in resume(slice(1, 18), *fixed).executed()
     # The new slide sorts first, which would shift every batch if they were cut from the list in order.
-    one_batch = dict.fromkeys(["WSI_PREP", "GABOR_DESC", "NUCLEI_DESC", "CODEBOOK_RECODE"], 1)
+    one_batch = dict.fromkeys(["WSI_PREP", "GABOR_DESC", "NUCLEI_DESC", "CODEBOOK_RECODE", "GALLERY_CUT"], 1)
     assert resume(slice(0, 18), *fixed).executed() == PLANNING | one_batch | STATISTICS
     assert (first.results / "slides/S001.features.parquet").is_file()
 

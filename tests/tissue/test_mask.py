@@ -143,6 +143,16 @@ def test_thin_black_ink_over_tissue_is_cut_out(ink):
     assert found.tissue[30:42, 70:90].all()
 
 
+@pytest.mark.parametrize("ink", [(0.95, 0.45, 0.45), (0.45, 0.45, 0.75), (0.45, 0.6, 0.9), (1, 0.7, 0.35)])
+@pytest.mark.parametrize("stain", [0.03, 0.2], ids=["faint", "usual"])
+def test_a_blurred_translucent_stroke_is_followed_from_glass_over_tissue(ink, stain):
+    stroke = np.zeros((512, 640))
+    stroke[200:310] = 1
+    found = segmented(section(stain, stain) * np.power(ink, cv2.GaussianBlur(stroke, (0, 0), 4)[..., None]))
+    assert not found.tissue[50:77].any()
+    assert found.tissue[25:38, 70:90].all()
+
+
 def test_a_dense_nodule_is_not_taken_for_ink():
     image = section(0.2, 0.3)
     image[disc(radius=90)] = stained((512, 640), 1.1, 0.3)[disc(radius=90)]

@@ -20,7 +20,7 @@ from histomine.shared.tissue.morphology import Mask, close, dilate, drop_small, 
 from histomine.shared.tissue.options import H_AND_E, TissueOptions
 from histomine.shared.tissue.restoring import restored
 from histomine.shared.tissue.stains import optical_density, unlike_stains
-from histomine.shared.tissue.translucent import find_smears, find_veils
+from histomine.shared.tissue.translucent import find_thin_ink
 
 OVERVIEW_SHRINK = 4
 _ARTEFACT_MARGIN_PX = 2
@@ -66,7 +66,7 @@ def _require_tissue(tissue: Mask, stained: Mask, artefacts: Mask) -> None:
         if np.count_nonzero(near_ink[tissue]) >= 0.8 * area:
             raise UnfitImageError("has no tissue, only ink, shadows or colours that are not H&E", _OWN_STAINS)
     if not area and erode(stained, 1).any():
-        remedy = "check its scale (--mpp), or lower --erosion-um and --min-piece-mm2"
+        remedy = "check its scale (--mpp), or run wsi-prep with --erosion-um 0 --min-piece-mm2 0"
         raise UnfitImageError("has no tissue but pieces too small or thin for the mask", remedy)
     if not area:
         raise UnfitImageError(
@@ -120,12 +120,12 @@ def segment(rgb: NDArray[np.uint8], mpp: float, options: TissueOptions) -> Segme
         _require_no_colored_background(rgb, flat, options)
         glass = np.array(USUAL_GLASS)
     balanced = white_balance(whitened, flat, glass)
-    if options.stain_vectors == H_AND_E and (usual := restored(balanced)) is not None:
+    if options.stain_vectors == H_AND_E and (usual := restored(balanced, flat)) is not None:
         balanced, flat = usual, find_flat(usual) & ~padding
     artefacts = find_artefacts(balanced, options.stain_vectors)
     stained = _find_stained(balanced, flat, options)
     unmarked = stained & ~artefacts
-    artefacts |= find_veils(balanced, unmarked) | find_smears(balanced, unmarked)
+    artefacts |= find_thin_ink(balanced, unmarked, artefacts)
     excluded = dilate(artefacts, _ARTEFACT_MARGIN_PX) & (not options.keep_artefacts)
     if not unmarked.any() and artefacts.any() and not np.ptp(rgb, axis=2).any():
         raise UnfitImageError("is not H&E: it is greyscale, saved as RGB", "export the slide in colour")

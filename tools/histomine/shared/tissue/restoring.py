@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from histomine.shared.tissue.glass import sample
-from histomine.shared.tissue.morphology import erode
+from histomine.shared.tissue.morphology import Mask, dilate, erode
 from histomine.shared.tissue.stains import optical_density
 
 _LEAST_SHARE = 0.002
@@ -23,12 +23,13 @@ def _gains(density: NDArray[np.float32]) -> NDArray[np.float64]:
     return np.asarray(gains * np.clip(_FAINT_DENSITY / np.percentile(density[:, 1], 90), 1, _MAX_GAIN))
 
 
-def restored(balanced: NDArray[np.uint8]) -> NDArray[np.uint8] | None:
+def restored(balanced: NDArray[np.uint8], flat: Mask) -> NDArray[np.uint8] | None:
     """`balanced` has white glass. None for a slide that needs nothing."""
     step = max(balanced.shape) // 512 + 1
     small = np.asarray(cv2.blur(balanced[::step, ::step], (3, 3)), np.uint8)
     red, green, blue = cv2.split(small)
     colored = erode((green < 253) & (cv2.subtract(cv2.max(red, blue), green) > 1), 1)
+    colored &= ~dilate(erode(flat[::step, ::step] & (green < 225), 1), 4)  # ink would outvote a faint stain
     if colored.mean() < _LEAST_SHARE:
         return None
     gains = _gains(optical_density(sample(small, colored)[None])[0])

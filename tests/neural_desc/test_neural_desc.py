@@ -162,7 +162,7 @@ def test_a_change_of_stain_is_undone_and_the_amount_of_stroma_is_not():
 def test_unfit_slides_and_options_are_refused_by_name(refused, cli, folder, tmp_path):
     coarse = write_pyramid(tmp_path / "a.tif", section(), 4)
     assert "too coarse" in refused(slide=coarse)
-    assert "smaller --window" in refused("--window", 512)
+    assert "give --window 224 or less" in refused("--window", 512)
     assert "has no layer nope; give --layers among conv_stem" in refused("--layers", "nope")
     cli("wsi-prep", coarse, "-o", tmp_path / "prep.h5")
     assert "another slide" in refused("--prep", tmp_path / "prep.h5")

@@ -187,3 +187,9 @@ def test_real_tissue_has_one_texture_at_any_scale_and_layout(prep, data, tmp_pat
     for mpp, levels in (1, (1,)), (1, (1, 2, 8)), (0.91, (1, 4)), (1.05, (1, 4)), (1.37, (1, 2)):
         error = np.linalg.norm((texture(mpp, levels) - reference)[24:]) / np.linalg.norm(reference[24:])
         assert error < 0.03, (mpp, levels)
+
+
+def test_an_image_of_little_more_than_a_window_has_one():
+    mask = np.ones((37, 37), np.uint8)
+    mask[:3, :3] = 0
+    assert grid_windows(mask, 32, 0.9).tolist() == [[2, 2]]

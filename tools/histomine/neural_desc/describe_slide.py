@@ -49,6 +49,17 @@ def _stain_sample(slide: Slide, centres_um: NDArray[np.float64], mpp: float) -> 
     return np.stack([*thread_map(lambda at: slide.read(at[0], at[1], _STAIN_PX, _STAIN_PX, mpp), corners)])
 
 
+def _no_window_error(source: Source, window: int, mpp: float) -> InputError:
+    room = min(source.mask.shape) * source.mask_mpp
+    if room < window * mpp:
+        cause = f"is smaller than a window of {window * mpp:g} µm"
+        remedy = f"check its scale (--mpp), or give --window {room // mpp:g} or less for all slides"
+    else:
+        cause = f"has no piece of tissue that fills a window of {window * mpp:g} µm"
+        remedy = "check its scale and mask, or give a lower --min-tissue or --window for all slides"
+    return InputError(source.slide.path, cause, remedy)
+
+
 def describe_slide(
     source: Source, model: str, device: str, options: NeuralOptions, seed: int
 ) -> tuple[DescriptorsHeader, NDArray[np.float32], NDArray[np.int64]]:
@@ -64,8 +75,7 @@ def describe_slide(
     step = max(round(window_um / source.mask_mpp), 1)
     corners = grid_windows(source.mask, step, options.min_tissue)
     if not len(corners):
-        cause = f"has no piece of tissue that fills a window of {window_um:g} µm"
-        raise InputError(slide.path, cause, "check the slide's scale and mask, or give a smaller --window")
+        raise _no_window_error(source, network.window, network.mpp)
     stains = None
     if not options.no_stain_normalization:
         sample = _stain_sample(slide, (corners + step / 2) * source.mask_mpp, max(network.mpp, _STAIN_MPP))

@@ -28,7 +28,9 @@ def _grid_start(profile: NDArray[np.uint32], side: int) -> int:
     if not len(places):
         return 0
     is_rectangle = not np.ptp(profile[places])  # from its edge, the most windows fit
-    return int(places[0] if is_rectangle else np.average(places, weights=profile[places])) % side
+    start = int(places[0] if is_rectangle else np.average(places, weights=profile[places])) % side
+    spare = max(len(profile) - side, 0)
+    return start if start <= spare else spare // 2  # a small image has room for one window only
 
 
 def grid_windows(mask: NDArray[np.uint8], side: int, min_tissue: float) -> NDArray[np.int64]:

@@ -163,3 +163,21 @@ def test_the_manuals_program_replaces_gabor_desc(cli, tmp_path):
     features = json.loads((tmp_path / "S.geojson").read_text())["features"]
     bounds = {shapely.geometry.shape(feature["geometry"]).bounds for feature in features}
     assert bounds == {(0, 0, 1536, 1024), (1536, 0, 2048, 1024)}
+
+
+def test_the_wrong_file_of_another_program_is_named_for_what_it_is(recode, tmp_path):
+    with h5py.File(tmp_path / "a_patches.h5", "w") as file:
+        file["coords"] = PLACES
+    assert "features_ENCODER" in recode(tmp_path / "a_patches.h5", status=65)
+    (tmp_path / "a.pt").write_bytes(b"PK")
+    assert "h5_files" in recode(tmp_path / "a.pt", status=65)
+    assert "not a matrix" in recode(
+        headerless_file(tmp_path / "b.h5", FEATURES[None], PLACES[None]), status=65
+    )
+
+
+def test_a_wildcard_that_no_shell_expanded_finds_its_files(cli, tmp_path):
+    files = [stamp_file(tmp_path / f"S{number}.h5") for number in (1, 2)]
+    cli("codebook-fit", *files, "-k", 3, "-o", tmp_path / "listed.h5")
+    cli("codebook-fit", tmp_path / "S*.h5", "-k", 3, "-o", tmp_path / "matched.h5")
+    assert (tmp_path / "matched.h5").read_bytes() == (tmp_path / "listed.h5").read_bytes()

@@ -101,14 +101,17 @@ def whole_slide_error(path: Path) -> InputError:
 
 
 def _shape(path: Path, features: Any, coords: Any) -> tuple[int, int]:
+    if features is None and coords is not None:
+        remedy = "give the embeddings: TRIDENT's folder features_ENCODER, or CLAM's h5_files"
+        raise InputError(path, "has /coords but neither /features nor /feats", remedy)
     if not isinstance(features, h5py.Dataset):
         raise InputError(path, "has neither /features nor /feats", f"give a descriptor file; {LAYOUT}")
     if not features.size:
         return 0, 0
-    if features.ndim < 2 or (len(features) == 1 and getattr(coords, "size", 2) != 2):
-        raise whole_slide_error(path)
     if features.ndim > 2 or features.dtype.kind not in "fiu":
         raise InputError(path, f"{features.name} is not a matrix of numbers", LAYOUT)
+    if features.ndim < 2 or (len(features) == 1 and getattr(coords, "size", 2) != 2):
+        raise whole_slide_error(path)
     count, width = features.shape
     if coords is not None and (
         getattr(coords, "shape", None) != (count, 2) or coords.dtype.kind not in "fiu"
@@ -147,6 +150,8 @@ def _open_headerless(path: Path, file: Any) -> DescriptorFile:
 
 def open_descriptors(path: Path) -> DescriptorFile:
     """Check the metadata and shapes. Values are checked as they are read."""
+    if path.suffix == ".pt":
+        raise InputError(path, "is a PyTorch file", "give HDF5: CLAM writes h5_files beside pt_files")
     with open_hdf5(path) as file:
         if header_text(file) is None:
             return _open_headerless(path, file)

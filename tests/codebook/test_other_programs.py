@@ -174,10 +174,3 @@ def test_the_wrong_file_of_another_program_is_named_for_what_it_is(recode, tmp_p
     assert "not a matrix" in recode(
         headerless_file(tmp_path / "b.h5", FEATURES[None], PLACES[None]), status=65
     )
-
-
-def test_a_wildcard_that_no_shell_expanded_finds_its_files(cli, tmp_path):
-    files = [stamp_file(tmp_path / f"S{number}.h5") for number in (1, 2)]
-    cli("codebook-fit", *files, "-k", 3, "-o", tmp_path / "listed.h5")
-    cli("codebook-fit", tmp_path / "S*.h5", "-k", 3, "-o", tmp_path / "matched.h5")
-    assert (tmp_path / "matched.h5").read_bytes() == (tmp_path / "listed.h5").read_bytes()

@@ -7,6 +7,7 @@ from importlib.metadata import distribution
 import pytest
 
 from histomine import __version__
+from histomine.shared.command.app import typed_words
 
 COMMANDS = sorted(entry.name for entry in distribution("histomine").entry_points)
 MISSING_INPUT = {
@@ -54,3 +55,12 @@ def test_no_command_loads_a_numerical_library_before_its_threads_are_limited():
     modules = ", ".join(entry.module for entry in distribution("histomine").entry_points)
     script = f"import sys, {modules}; print(sorted({{'numpy', 'pydantic'}} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_wildcards_are_expanded_only_where_no_shell_does_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("b.h5", "a1.h5", "a[1].h5"):
+        (tmp_path / name).touch()
+    words = ["*.h5", "a[1].h5", "--layers", "blocks.*"]
+    assert typed_words(words, "win32") == ["a1.h5", "a[1].h5", "b.h5", *words[1:]]
+    assert typed_words(words, "linux") == words

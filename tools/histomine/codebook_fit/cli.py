@@ -1,4 +1,3 @@
-from glob import glob
 from pathlib import Path
 from typing import Annotated
 
@@ -10,12 +9,6 @@ from histomine_schemas.errors import UsageError
 
 app = new_app("codebook-fit", example="codebook-fit slides/*.desc.h5 -o codebook.h5 -k 70")
 DEFAULTS = FitOptions()
-
-
-def _expanded(path: Path) -> list[Path]:
-    """The shells of Windows pass wildcards on as they are."""
-    matches = [] if path.exists() else sorted(glob(str(path)))  # noqa: PTH207
-    return [*map(Path, matches)] or [path]
 
 
 @app.default
@@ -48,7 +41,7 @@ def codebook_fit(
     from histomine.codebook_fit.fit import fit
     from histomine_schemas.codebook import write_codebook
 
-    write_codebook(output, fit([file for path in descriptors for file in _expanded(path)], examples, options))
+    write_codebook(output, fit(descriptors, examples, options))
 
 
 def main() -> int:

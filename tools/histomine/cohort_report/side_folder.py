@@ -27,7 +27,7 @@ def _line(name: str, content: bytes) -> str:
 def _written_earlier(folder: Path, files: Files) -> set[str]:
     listed = {_line(name, content) for name, content in files.items() if isinstance(content, bytes)}
     with suppress(OSError):
-        listed |= set((folder / _DIGESTS).read_text(errors="replace").splitlines())
+        listed |= set((folder / _DIGESTS).read_text("utf-8", "replace").splitlines())
     names = {line.partition("  ")[2] for line in listed}
     present = [path for path in folder.glob("*") if path.name in names and path.is_file()]
     return {path.name for path in present if _line(path.name, path.read_bytes()) in listed}

@@ -1,5 +1,6 @@
 """The flags that all jobs of a stage get from the study's options."""
 
+import os
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -29,8 +30,9 @@ def flag(name: str, value: object) -> list[str]:
 
 
 def extra_words(stage: Stage, options: Mapping[str, Any]) -> list[str]:
+    text = options.get(args_option(stage), "")
     try:
-        return shlex.split(options.get(args_option(stage), ""))
+        return shlex.split(text.replace("\\", "/") if os.name == "nt" else text)  # there, it parts folders
     except ValueError as error:
         raise UsageError(f"--{stage.name}-args: {error}.") from error
 

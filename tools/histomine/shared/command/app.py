@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, is_dataclass
 from functools import cache
+from glob import glob
 from inspect import BoundArguments
 from pathlib import Path
 from typing import Annotated, Any
@@ -118,12 +119,19 @@ def invoke(command: Callable[..., Any], bound: BoundArguments) -> Any:
         raise InputError(error.filename, "permission denied", "make it readable") from error
 
 
+def typed_words(words: Sequence[str], platform: str = sys.platform) -> list[str]:
+    """The shells of Windows pass wildcards on as they are."""
+    if platform != "win32":
+        return list(words)
+    return [match for word in words for match in sorted(glob(word.replace("[", "[[]"))) or [word]]  # noqa: PTH207
+
+
 def run_app(app: App, argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     if argv is None:
         atexit.register(gc.freeze)  # or leaving takes a last search of every library's objects
     try:
-        status = invoke(*parse(app, sys.argv[1:] if argv is None else argv))
+        status = invoke(*parse(app, typed_words(sys.argv[1:]) if argv is None else argv))
     except HistomineError as error:
         messages.error(app.name[0], error)
         return error.exit_status

@@ -137,3 +137,10 @@ def test_a_runs_own_files_among_the_embeddings_are_not_slides(tmp_path):
     (tmp_path / "a/P.desc.h5").symlink_to("P.h5")
     (tmp_path / "a/Q.desc.h5").symlink_to(tmp_path / "b/Q.desc.h5")
     assert [row.path for row in read_slide_sheet(tmp_path)] == [tmp_path / "a/P.h5", tmp_path / "b/Q.desc.h5"]
+
+
+def test_a_job_folder_of_trident_gives_its_features_and_not_its_positions(tmp_path):
+    for name in ("20x_256px/patches/S1_patches.h5", "20x_256px/features_uni_v1/S1.h5"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    assert [row.slide_id for row in read_slide_sheet(tmp_path)] == ["S1"]

@@ -103,7 +103,9 @@ def _folder_rows(folder: Path) -> list[SlideRow]:
     pictures = [path for path in paths if path.suffix.lower() in (".jpg", ".jpeg", ".png")]
     if 2 * sum(path.with_suffix(".h5").exists() for path in pictures) > len(pictures):
         paths = sorted(set(paths) - set(pictures))  # thumbnails, as STAMP writes beside its embeddings
-    paths = paths or _embeddings(folder, folder.glob("[!.]*")) or _embeddings(folder, folder.rglob("[!.]*"))
+    # In patches/, TRIDENT and CLAM keep files of positions alone.
+    deeper = (path for path in folder.rglob("[!.]*") if path.parent.name != "patches")
+    paths = paths or _embeddings(folder, folder.glob("[!.]*")) or _embeddings(folder, deeper)
     if not paths:
         raise InputError(folder, "holds no slides", "give a folder of slides, or a slide sheet")
     return list(map(slide_row, paths))

@@ -125,3 +125,13 @@ def test_a_fold_column_is_one_split():
 def test_a_column_that_makes_no_folds_is_refused(cells, cause):
     with pytest.raises(InputError, match=cause):
         folds_of(cells)
+
+
+def test_the_interval_of_a_fixed_score_covers_95_percent_in_sites_of_three():
+    """The jackknife alone would cover nearly always."""
+    rng, sites, covered = np.random.default_rng(0), np.arange(150) // 3, []
+    for _ in range(400):
+        found = concordance(*rng.normal(size=(2, 150)), np.ones(150, bool), sites)
+        low, high = found.interval()
+        covered.append(low < 0.5 < high)
+    assert 0.93 < np.mean(covered) < 0.975

@@ -1,7 +1,7 @@
 """How well validated scores and probabilities tell a label's classes apart."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import pandas as pd
@@ -38,8 +38,10 @@ class Areas:
 
     @property
     def mean(self) -> Concordance:
-        values, influences = zip(*((each.value, each.influence) for each in self.by_class), strict=True)
-        return Concordance(float(np.mean(values)), np.mean(influences, axis=0))
+        value, influence, pair_variance = (
+            np.mean(each, axis=0) for each in zip(*map(astuple, self.by_class), strict=True)
+        )
+        return Concordance(float(value), influence, float(pair_variance) / len(self.by_class))
 
     def area(self, row: int | None = None) -> Area:
         figure = self.mean if row is None else self.by_class[row]

@@ -18,6 +18,8 @@ class Concordance:
     """NaN without pairs."""
     influence: Floats
     """Of each patient, by the infinitesimal jackknife."""
+    pair_variance: float
+    """What each pair adds by itself. The jackknife counts it twice, once for each of the two patients."""
 
     @property
     def se(self) -> float:
@@ -25,7 +27,9 @@ class Concordance:
 
     def interval(self, inflation: float = 1) -> tuple[float, float]:
         """95%, symmetric in the log odds. NaN when all pairs agree, which gives no measure of spread."""
-        low, high = _interval(2 * self.value - 1, 2 * inflation * self.influence)
+        # The variance for dyadic data. Half is what lone pairs leave; less could only be chance.
+        kept = max(1 - self.pair_variance / (self.se**2 or 1), 0.5)
+        low, high = _interval(2 * self.value - 1, 2 * inflation * np.sqrt(kept) * self.influence)
         return (low + 1) / 2, (high + 1) / 2
 
     def gain_over(self, other: "Concordance", inflation: float = 1) -> tuple[float, float, float]:
@@ -62,7 +66,7 @@ def concordance(
     models are not comparable, and pairs across folds would pull the figure down.
     """
     patients = len(time)
-    right, pairs = np.zeros((2, patients))
+    (right, pairs), moments = np.zeros((2, patients)), np.zeros(3)
     for score, split in zip(np.atleast_2d(scores), [0 * sites] if splits is None else splits, strict=True):
         for fold in members(split):
             events = fold[event[fold]]
@@ -70,13 +74,16 @@ def concordance(
                 first = events[start : start + _EVENTS_AT_ONCE, None]
                 outlives = (time[fold] > time[first]) | ((time[fold] == time[first]) & ~event[fold])
                 counts = (outlives & (sites[fold] == sites[first])) * (
-                    1 if weights is None else weights[first]
+                    1.0 if weights is None else weights[first]
                 )
                 credit = counts * (np.sign(score[first] - score[fold]) + 1) / 2
+                moments += np.vdot(credit, credit), np.vdot(credit, counts), np.vdot(counts, counts)
                 for total, each in ((pairs, counts), (right, credit)):
                     total[first[:, 0]] += each.sum(axis=1)
                     total[fold] += each.sum(axis=0)
     if not pairs.any():
-        return Concordance(np.nan, pairs)
+        return Concordance(np.nan, pairs, 0)
     value = float(right.sum() / pairs.sum())
-    return Concordance(value, 2 * (right - value * pairs) / pairs.sum())
+    count = pairs.sum() / 2
+    pair_variance = float(moments @ (1, -2 * value, value**2) / count**2)
+    return Concordance(value, (right - value * pairs) / count, pair_variance)

@@ -4,6 +4,7 @@ import h5py
 import numpy as np
 
 from histomine.orchestration.calls import parse_call
+from histomine.shared.command import messages
 from histomine.shared.command.app import invoke
 
 
@@ -15,4 +16,8 @@ def write_embeddings(path, seed, shift=0.0):
 
 def run_in_process(_, tool, argv):
     """Stands in for `Worker.run`, and spares a worker's start-up."""
-    invoke(*parse_call(tool, argv))
+    was_quiet = messages.is_quiet()
+    try:
+        invoke(*parse_call(tool, argv))
+    finally:
+        messages.set_quiet(was_quiet)

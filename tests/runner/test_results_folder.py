@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from histomine.orchestration.runner.workers import Worker
+from histomine_schemas.codebook import read_codebook
 from histomine_schemas.run_plan import read_run_plan
 from tests.conftest import call
 from tests.runner.studies import run_in_process, write_embeddings
@@ -149,6 +150,28 @@ def test_a_replaced_codebook_is_kept_for_the_names_and_models_that_need_it(study
     write_embeddings(study / "slides/P00.h5", 99)
     cli("histomine", *RUN, "--no-outcome", "-o", "out")
     assert (study / "out/superseded/codebook.h5").read_bytes() == named
+
+
+def test_names_that_a_new_slide_has_outdated_lead_to_their_codebook(study, cli):
+    codebook_id = read_codebook(study / "out/codebook.h5").header.codebook_id
+    put(study / "names.csv", f"codebook_id,codeword,name,merge_into,drop\n{codebook_id},C1,Fat,,\n")
+    (study / "slides/P00.h5").unlink()
+    shown = cli("histomine", *RUN, "--codewords", "names.csv", "-o", "out", status=65).stderr
+    assert "need --codebook out/superseded/codebook.h5." in shown
+    assert "is for another codebook" in shown
+
+
+def test_a_worker_ends_with_a_runner_that_is_killed():
+    """The worker holds the pipe open, so reading ends only when it does."""
+    script = (
+        "import multiprocessing, os, time; from histomine.orchestration.runner import workers;"
+        "workers.parse_call = lambda *_: (os.kill(os.getppid(), 9), time.sleep(20), print('lived on'));"
+        "ours, theirs = multiprocessing.Pipe(); ours.send(('', []));"
+        "multiprocessing.get_context('fork').Process(target=workers._serve, args=(theirs, True)).start();"
+        "time.sleep(20)"
+    )
+    ended = subprocess.run([sys.executable, "-u", "-c", script], capture_output=True, timeout=15)
+    assert (ended.returncode, ended.stdout) == (-9, b"")
 
 
 def test_a_report_made_again_by_hand_blocks_nothing(study, cli):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from histomine.cohort_build.stage import closing_lines
 from histomine.orchestration.runner.workers import Worker
 from histomine_schemas.codebook import read_codebook
 from histomine_schemas.cohort import read_cohort
@@ -75,6 +76,23 @@ def test_the_validation_patients_train_nothing(study):
     assert read_codebook(study / "out/codebook.h5").header.slide_ids == DISCOVERY
     assert read_cohort(study / "out/cohort.h5").patient_id == DISCOVERY
     assert read_cohort(study / "out/validation/cohort.h5").patient_id == VALIDATION
+
+
+def test_the_other_set_is_not_called_left_out(study):
+    for name in ("cohort.h5", "validation/cohort.h5"):
+        assert next(closing_lines(study / "out" / name)).endswith("; 0 patients left out.")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--slides", "slides", "--set-column", "cohort"], "--set-column needs --clinical"),
+        (["--features", "out/slides", *TABLES, "--codewords", "names.csv"], "leave out --features"),
+        (["--features", "out/slides", *TABLES, "--geojson"], "leave out --features"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(arguments, message, study, cli):
+    assert message in cli("histomine", "plan", *arguments, "-o", "idle.json", status=2).stderr
 
 
 def test_each_endpoint_and_label_is_fitted_and_then_tested_on_the_others(study):

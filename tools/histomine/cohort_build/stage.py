@@ -36,6 +36,7 @@ def _jobs(draft: Draft) -> Iterator[Job]:
 
 
 def closing_lines(path: Path) -> Iterator[str]:
+    from histomine.shared.tables.sets import IN_THE_OTHER_SET
     from histomine_schemas.cohort import CohortHeader
     from histomine_schemas.hdf5 import read_hdf5
 
@@ -48,8 +49,12 @@ def closing_lines(path: Path) -> Iterator[str]:
         *([counted(len(arrays["expression/names"]), "gene")] if "expression/names" in arrays else []),
         counted(len(arrays["image/names"]), "image feature"),
     ]
-    left_out = {patient for each in header.exclusions if each.what == "patient" for patient in each.ids}
-    yield f"Cohort: {', '.join(sizes)}; {counted(len(left_out), 'patient')} left out."
+    left_out = sum(
+        len(each.ids)
+        for each in header.exclusions
+        if each.what == "patient" and each.reason not in IN_THE_OTHER_SET.values()
+    )
+    yield f"Cohort: {', '.join(sizes)}; {counted(left_out, 'patient')} left out."
     yield from header.cautions
 
 

@@ -40,9 +40,8 @@ class Progress(BaseModel):
         if wanted and not any(map(self.has, wanted)):
             first = min(self.failures.values(), key=lambda failure: failure.slide_id or "~", default=None)
             cause = "no slide could be read" if job.tool == "codebook-fit" else "no slide gave features"
-            raise InputError(
-                "the study", cause, f"{first.slide_id}, for one: {first.reason}" if first else "add one"
-            )
+            why = f"{first.tool} refused {first.slide_id}, for one: {first.reason}" if first else "add one"
+            raise InputError("the study", cause, why)
         return all(self.has(file) for file in job.files if file.role == "needed")
 
     def command_line(self, job: Job, place: Callable[[File], Path]) -> list[str | Path]:

@@ -4,7 +4,7 @@ A file that no run wrote is never replaced or moved, and neither is an input. A 
 since it was written may hold someone's work, so it is moved to altered/ rather than replaced.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, count, takewhile
 
@@ -99,10 +99,13 @@ class Ownership:
         return moves
 
 
-def moved_lines(moves: Iterable[str], address: str) -> Iterator[str]:
+def moved_lines(moves: Collection[str], address: str) -> Iterator[str]:
     """`moves` are the places that files went to."""
     folders = [place.partition("/")[0] for place in moves]
     if retired := folders.count(SUPERSEDED):
         yield f"Moved to {address}/{SUPERSEDED}: {counted(retired, 'file')} of an earlier run."
+    for place in sorted(moves):
+        if place.startswith(SUPERSEDED) and place.endswith("/codebook.h5"):
+            yield f"Names and models made with the earlier codebook need --codebook {address}/{place}."
     if altered := folders.count(ALTERED):
         yield f"Moved to {address}/{ALTERED}: {counted(altered, 'result')} that had been changed by hand."

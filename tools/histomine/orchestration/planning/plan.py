@@ -31,6 +31,9 @@ _NEEDS = {
     "gene_sets": "expression",
     "gene_map": "gene_sets",
     "labels": "clinical",
+    "endpoints": "clinical",
+    "set_column": "clinical",
+    "fold_column": "clinical",
 }
 
 
@@ -46,6 +49,9 @@ def _check_options(options: Options) -> None:
     for name, needed in _NEEDS.items():
         if name in options and needed not in options:
             raise UsageError(f"--{name.replace('_', '-')} needs --{needed}.")
+    for name in ("codewords", "geojson"):
+        if name in options and "features" in options:
+            raise UsageError(f"--{name} acts where features are made: leave out --features.")
     if {"signature", "signature_column"} <= options.keys():
         raise UsageError("Give --signature or --signature-column, not both.")
     require_present(paths_in(list(options.values())))

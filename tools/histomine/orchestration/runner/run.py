@@ -14,6 +14,7 @@ from histomine.orchestration.runner.results_folder import held
 from histomine.orchestration.runner.workers import ToolCrash
 from histomine.shared.command import messages, threads
 from histomine_schemas.atomic import write_bytes
+from histomine_schemas.errors import HistomineError
 from histomine_schemas.run_plan import PLAN_FILE, RunPlan
 
 
@@ -38,7 +39,12 @@ def run_study(options: Options, results: Path) -> None:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     with held(results.absolute(), plan) as folder:
         executor = Executor(plan, folder, threads.thread_count())
-        executor.run()
+        try:
+            executor.run()
+        except HistomineError:
+            for line in moved_lines(folder.moved_to, str(results)):
+                messages.say(line)
+            raise
     lines = [*executor.progress.closing_lines(plan, str(results))]
     if executor.reused:
         lines.append(f"{executor.reused} of {executor.finished} steps were up to date.")

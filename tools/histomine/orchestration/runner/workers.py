@@ -1,8 +1,10 @@
 """Long-lived processes that run command lines: start-up is paid once, and a crash costs one step."""
 
 import multiprocessing
+import os
 import signal
 import sys
+import threading
 import traceback
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -24,7 +26,15 @@ class ToolCrash(HistomineError):
     exit_status = 70
 
 
+def _end_with_the_runner() -> None:
+    """One that is killed outright can't stop its workers, and a job may have hours to go."""
+    if runner := multiprocessing.parent_process():
+        runner.join()
+        os._exit(1)
+
+
 def _serve(connection: Connection, is_quiet: bool) -> None:
+    threading.Thread(target=_end_with_the_runner, daemon=True).start()
     messages.set_always_announce(not is_quiet)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the runner stops its workers itself
     while True:

@@ -10,6 +10,8 @@ from histomine.shared.tables.table import Table
 from histomine_schemas.errors import InputError
 
 PatientSet = Literal["discovery", "validation"]
+IN_THE_OTHER_SET = {"discovery": "in the validation set", "validation": "in the discovery set"}
+"""Why a set's cohort lacks the other patients."""
 _SETS: dict[str, PatientSet] = {
     **dict.fromkeys(["discovery", "train", "training", "development", "derivation"], "discovery"),
     **dict.fromkeys(["validation", "valid", "val", "test", "testing", "external", "holdout"], "validation"),

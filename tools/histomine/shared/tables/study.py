@@ -13,7 +13,7 @@ from histomine.shared.tables.expression import Expression, read_expression
 from histomine.shared.tables.options import TableOptions
 from histomine.shared.tables.reading import read_table
 from histomine.shared.tables.selection import selection_cautions
-from histomine.shared.tables.sets import PatientSet, marked_sets
+from histomine.shared.tables.sets import IN_THE_OTHER_SET, PatientSet, marked_sets
 from histomine.shared.tables.slide_sheet import SlideRow
 from histomine.shared.tables.study_slides import analysis_slides, completed_slides
 from histomine_schemas.errors import UsageError
@@ -147,8 +147,7 @@ def join_study(
     study = _join_all(patients, patient_by_slide, clinical_path, expression_path, options, account, sheet)
     members = _members(study, subset)
     account.cautions += _cautions(study, subset, account)
-    other = "validation" if subset == "discovery" else "discovery"
-    account.exclude("patient", f"in the {other} set", set(study.patients) - set(members))
+    account.exclude("patient", IN_THE_OTHER_SET[subset], set(study.patients) - set(members))
     expression = study.expression.only(members) if study.expression else None
     return Joined(members, study.clinical, expression, study.for_validation)
 

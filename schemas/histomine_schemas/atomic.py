@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from histomine_schemas.errors import OutputError
-from histomine_schemas.recognition import kind_of
+from histomine_schemas.recognition import kind_of, tool_of
 
 
 def _beside(path: Path) -> Path:
@@ -58,7 +58,7 @@ def output_folder(folder: Path, *, owned: tuple[str, ...], vouched_for: bool = F
     """Yield a scratch folder whose files move into `folder` once all are written.
 
     `owned` names every file that the tool can write. Those of an earlier run are removed first, so
-    two runs never mix; other files in `folder` stay. They move in the order given: put the summary last.
+    two runs never mix; what the tool did not write stays. They move in this order: put the summary last.
     """
     scratch = _beside(folder / "scratch")
     made_here = not folder.exists()
@@ -70,8 +70,9 @@ def output_folder(folder: Path, *, owned: tuple[str, ...], vouched_for: bool = F
             written = sorted(scratch.iterdir(), key=lambda file: owned.index(file.name))
             for file in [] if vouched_for else written:
                 require_replaceable(folder / file.name, file)
+            tool = None if vouched_for else next(filter(None, map(tool_of, written)), None)
             for name in reversed(owned):
-                if vouched_for or kind_of(folder / name):
+                if vouched_for or (tool and tool_of(folder / name) == tool):
                     (folder / name).unlink(missing_ok=True)
             for file in written:
                 file.replace(folder / file.name)

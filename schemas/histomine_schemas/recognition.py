@@ -3,6 +3,7 @@
 import re
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from histomine_schemas.errors import InputError
 from histomine_schemas.header import header_fields, require_file
@@ -33,6 +34,18 @@ def header_text(path: Path) -> str | bytes | None:
     raise InputError(path, "is not an HDF5, Parquet or JSON file", "give a file that a histomine tool wrote")
 
 
+def _our_header(path: Path) -> dict[str, Any]:
+    try:
+        fields = header_fields(path, header_text(path))
+    except (InputError, ModuleNotFoundError, OSError):
+        return {}
+    return fields if "tool_version" in fields else {}
+
+
+def tool_of(path: Path) -> str | None:
+    return _our_header(path).get("tool")
+
+
 def kind_of(path: Path) -> str | None:
     """None for a file that is not ours, or too damaged to tell."""
     try:
@@ -41,7 +54,6 @@ def kind_of(path: Path) -> str | None:
             return kind
         if start.startswith(_FIRST_REGIONS[0]) and path.read_bytes().endswith(_FIRST_REGIONS[1]):
             return "codeword_regions"
-        fields = header_fields(path, header_text(path))
-    except (InputError, ModuleNotFoundError, OSError):
+    except (InputError, OSError):
         return None
-    return str(fields["kind"]) if "tool_version" in fields else None
+    return _our_header(path).get("kind")

@@ -64,3 +64,11 @@ def test_a_folder_keeps_a_users_file_that_has_the_name_of_an_output(tmp_path):
     with output_folder(tmp_path, owned=owned[:2]) as scratch:
         write_bytes(scratch / "model.json", summary)
     assert (tmp_path / "unused.json").read_text() == "mine"
+
+
+def test_a_folder_loses_only_the_same_tools_earlier_files(tmp_path):
+    shutil.copy(RELEASED / "survival_cox.parquet", tmp_path / "cox.parquet")
+    shutil.copy(RELEASED / "codebook.h5", tmp_path / "summary.json")
+    with output_folder(tmp_path, owned=("cox.parquet", "model.json", "summary.json")) as scratch:
+        shutil.copy(RELEASED / "survival_model.json", scratch / "model.json")
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["model.json", "summary.json"]

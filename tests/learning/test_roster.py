@@ -33,6 +33,15 @@ def test_renamed_patients_are_known_through_single_precision_and_strangers_are_n
     assert seen[TRAINED].all() and seen[~TRAINED].sum() <= 2
 
 
+def test_thousands_of_strangers_hold_no_match():
+    rng, names = np.random.default_rng(0), list("abcd")
+    values = rng.standard_normal((5200, 4))
+    model = TopFeatures(4, 0).fit(values[:200].T, rng.standard_normal((1, 200)), Adjustment.pooled(200))
+    frozen = freeze(model, names)
+    roster = enrol(frozen, IDS[:200], Block(values[:200], names))
+    assert not recognise(roster, frozen, list(map(str, range(5000))), Block(values[200:], names)).any()
+
+
 def test_patients_with_other_slides_are_known_by_their_ids(study):
     values, known = study
     other = values + values.std() * np.random.default_rng(1).standard_normal(values.shape)

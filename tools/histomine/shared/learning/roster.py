@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import norm
 
 from histomine.shared.statistics.arrays import Flags, Floats, in_pieces, standardise
+from histomine.shared.statistics.multiple_testing import q_values
 from histomine_schemas.cohort import Block
 from histomine_schemas.linear_score import FrozenScore, Roster
 
@@ -65,18 +66,18 @@ def enrol(frozen: FrozenScore, ids: Sequence[str], image: Block) -> Roster:
 def _look_alikes(known: Floats, given: Floats) -> Flags:
     """Whether each given patient lies far nearer to a known one than that one's nearest neighbour does.
 
-    In d dimensions, a stranger comes within a fraction f of that distance with a chance of about f^d.
+    In d dimensions, a stranger comes within a fraction f of that distance with a chance of about f^d. These
+    chances are corrected over the patients, or a large cohort of strangers would nearly always hold a match.
     """
     variances = np.linalg.svd(known - known.mean(axis=0), compute_uv=False) ** 2
     dimensions = variances.sum() ** 2 / (variances**2).sum() if variances.any() else 1
 
-    def match(piece: slice) -> Flags:
-        apart = cdist(known[piece], known)
-        nearest = apart.min(axis=1, where=apart > _ROUNDING, initial=apart.max())
-        radius = np.maximum(nearest * _FALSE_MATCHES ** (1 / dimensions), _ROUNDING)
-        return np.asarray((cdist(known[piece], given) <= radius[:, None]).any(axis=0))
+    def fractions(piece: slice) -> Floats:
+        apart, distances = cdist(known[piece], known), cdist(known[piece], given)
+        nearest = apart.min(axis=1, where=apart > _ROUNDING, initial=max(apart.max(), _ROUNDING))
+        return np.asarray((distances * (distances > _ROUNDING) / nearest[:, None]).min(axis=0, initial=1))
 
-    return np.asarray(np.any(in_pieces(match, len(known)), axis=0))
+    return q_values(np.min(in_pieces(fractions, len(known)), axis=0) ** dimensions) <= _FALSE_MATCHES
 
 
 def _are_strangers(known: Floats, given: Floats) -> bool:

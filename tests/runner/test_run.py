@@ -166,7 +166,7 @@ def test_a_damaged_descriptor_file_fails_alone(study, cli):
 def test_a_run_with_no_readable_slide_fails_with_a_reason(tmp_path, refusal):
     (tmp_path / "broken.svs").write_bytes(b"not a slide")
     line = refusal("histomine", "run", "--slides", tmp_path, "-o", tmp_path / "out")
-    assert "no slide could be read; broken" in line
+    assert "no slide could be read; wsi-prep refused broken" in line
 
 
 def test_a_studys_scale_only_fills_in_and_the_sheets_overrides(study, cli):

@@ -13,6 +13,7 @@ $(INSTALLED): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint requirements.lock --upgrade pip
 	$(BIN)/pip install --quiet --constraint requirements.lock --group dev --editable ".[neural]"
+	$(BIN)/python -m compileall -q tools schemas
 	$(BIN)/python -m histomine.nuclei_desc.warm_up
 	$(BIN)/python -m histomine.cond_test.warm_up
 	touch $@

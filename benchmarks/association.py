@@ -77,7 +77,7 @@ def against_peer(size):
 
 def with_reactome():
     cost = ours((1000, 1200, 20_000), "--gene-sets", reactome(), threads=2, most_mb=60)
-    show_figure("  seconds, with all other tests", cost.wall_s, at_most=10, aim=True)
+    show_figure("  seconds, with all other tests", cost.wall_s, at_most=10)
 
 
 def main():

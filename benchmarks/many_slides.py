@@ -1,6 +1,6 @@
 """A study of many large slides that fits on a small disk.
 
-Each is a sparse copy of the standard slide. Its coarse levels are whole, and its two finest repeat one square
+Each is a sparse copy of the standard slide. Its coarse levels are whole, and its two finest repeat one strip
 of tissue. The sheet gives each a slightly different scale, so that no two have the same features.
 """
 
@@ -12,7 +12,7 @@ import tifffile
 from benchmarks.big_slide import big_slide
 from benchmarks.harness import CACHE
 
-SQUARE_TILES = 8
+STRIP_TILES = 16
 FINE_WIDTH = 20_000
 
 
@@ -25,10 +25,9 @@ def _template():
             offsets, sizes = (
                 np.reshape(each, page.chunked[:2]) for each in (page.dataoffsets, page.databytecounts)
             )
-            views = np.lib.stride_tricks.sliding_window_view(sizes, (SQUARE_TILES, SQUARE_TILES))
-            top, left = np.unravel_index(views.min(axis=(2, 3)).argmax(), views.shape[:2])
-            rows, columns = np.indices(sizes.shape) % SQUARE_TILES
-            chosen = top + rows, left + columns
+            views = np.lib.stride_tricks.sliding_window_view(sizes, STRIP_TILES, axis=1)
+            top, left = np.unravel_index(views.min(axis=2).argmax(), views.shape[:2])
+            chosen = top, left + np.indices(sizes.shape)[1] % STRIP_TILES
             page.tags["TileOffsets"].overwrite(offsets[chosen].ravel().tolist())
             page.tags["TileByteCounts"].overwrite(sizes[chosen].ravel().tolist())
             unused += [

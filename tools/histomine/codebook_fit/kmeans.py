@@ -14,8 +14,8 @@ from sklearn.exceptions import ConvergenceWarning
 Points = NDArray[np.float32]
 
 _START_POINTS, _TRIALS = 5000, 16
-_SEARCH_POINTS, _SEARCH_STEPS = 40_000, 30
-_FULL_STEPS, _WIDE_STEPS = 10, 3
+_SEARCH_POINTS, _SEARCH_STEPS = 40_000, 100
+_SMALL_STEPS, _FULL_STEPS, _WIDE_STEPS = 30, 10, 3
 _SEARCH_WIDTH = 128
 _SAMPLE = 10_000
 
@@ -58,5 +58,6 @@ def kmeans(points: Points, k: int, rng: np.random.Generator) -> tuple[Points, fl
         n_local_trials=_TRIALS,
         random_state=rng.integers(2**32),
     )
-    found = _lloyd(sample, centers, _SEARCH_STEPS)
-    return found if len(sample) == len(points) else _lloyd(points, found[0], _FULL_STEPS)
+    if len(sample) == len(points):
+        return _lloyd(sample, centers, _SMALL_STEPS)
+    return _lloyd(points, _lloyd(sample, centers, _SEARCH_STEPS)[0], _FULL_STEPS)

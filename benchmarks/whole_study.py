@@ -64,7 +64,7 @@ def embeddings(folder):
     command = "histomine", "run", "--slides", folder / "slides", "--clinical", clinical_table(1000), "--quiet"
     whole = measure(*command, "-o", folder / "out", repeats=1)
     show_cost("1,000 small embedding files to the report", whole)
-    show_figure("  seconds", whole.wall_s, at_most=20, aim=True)
+    show_figure("  seconds", whole.wall_s, at_most=20)
     show_cost("  again, with nothing changed", measure(*command, "-o", folder / "out", repeats=1))
 
 

@@ -66,7 +66,6 @@ def main():
 
     # Batches small enough to keep two cores busy to the end.
     compare("8 slides of 150,000 x 100,000", "--slides", large_slides(8), batch_size=5)
-    compare("196 such slides, no nuclei", "--slides", large_slides(196), "--no-nuclei", batch_size=20)
 
     for patients in (358, 3580):
         tables = [

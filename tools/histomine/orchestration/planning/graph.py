@@ -10,6 +10,7 @@ from cyclopts import App
 
 import histomine
 from histomine.shared.command.stage import Stage
+from histomine_schemas.jobs import Job
 
 
 @cache
@@ -42,6 +43,19 @@ def levels() -> list[list[Stage]]:
 @cache
 def stages() -> dict[str, Stage]:
     return {stage.name: stage for level in levels() for stage in level}
+
+
+def waves(jobs: list[Job]) -> list[list[Job]]:
+    """Each job as early as the files that it reads allow. `jobs` are in the order of the stages."""
+    found: dict[int, list[Job]] = {}
+    ready: dict[str, int] = {}
+    for job in jobs:
+        names = [file.name for file in job.files if file.is_result]
+        folders = [name.rpartition("/")[0] for name in names]  # a file may lie in an output folder
+        wave = max((ready.get(name, 0) for name in names + folders), default=0)
+        found.setdefault(wave, []).append(job)
+        ready |= {output.name: wave + 1 for output in job.outputs}
+    return list(found.values())
 
 
 def tool_app(tool: str) -> App:

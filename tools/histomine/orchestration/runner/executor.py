@@ -1,12 +1,11 @@
 """Runs a plan's jobs on workers, skipping those that are done and recording those that fail."""
 
 import threading
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from queue import LifoQueue
 
-from histomine.orchestration.planning.graph import levels
+from histomine.orchestration.planning.graph import levels, waves
 from histomine.orchestration.progress import Progress
 from histomine.orchestration.runner.results_folder import ResultsFolder
 from histomine.orchestration.runner.workers import ToolCrash, Worker
@@ -31,14 +30,14 @@ class Executor:
             self._idle.put(worker)
 
     def run(self) -> None:
-        *earlier, last = ([stage.name for stage in level] for level in levels())
+        last = [stage.name for stage in levels()[-1]]
         try:
             self._folder.adopt()
             for name, given in self._plan.adopted.items():
                 self.progress.made[name] = Written(stage=given.stage, size_bytes=None)
-            for level in earlier:
-                self._run_jobs(self._runnable(level))
-            reporting = self._runnable(last)
+            for wave in waves([job for job in self._plan.jobs if job.stage not in last]):
+                self._run_jobs(self._runnable(wave))
+            reporting = self._runnable([job for job in self._plan.jobs if job.stage in last])
             # Before the report, which shows whatever it finds.
             self._folder.retire_all_but({*self.progress.made, *self._folder.of_stages(last)})
             self._run_jobs(reporting)
@@ -55,10 +54,9 @@ class Executor:
         for worker in self._workers:
             worker.stop()
 
-    def _runnable(self, stages: Sequence[str]) -> list[Job]:
+    def _runnable(self, jobs: list[Job]) -> list[Job]:
         """Those on the cohort take longest, and start first."""
-        jobs = [job for job in self._plan.jobs if job.stage in stages and self.progress.can_run(job)]
-        return sorted(jobs, key=lambda job: job.slide_id is not None)
+        return sorted(filter(self.progress.can_run, jobs), key=lambda job: job.slide_id is not None)
 
     def _run_jobs(self, jobs: list[Job]) -> None:
         """The CPUs are shared among them."""

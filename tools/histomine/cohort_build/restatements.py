@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from histomine.shared.statistics.arrays import Floats, Indices
+from histomine.shared.statistics.arrays import Floats, Indices, in_pieces
 
 _RANK_CORRELATION = 0.95
 _SEPARATION = 0.99
@@ -100,7 +100,8 @@ def restatements(
             pair = pd.DataFrame({"x": values[:, at], "y": numbers.iloc[:, other].to_numpy()}).dropna()
             if _same_order(pair, _CHANCE / values.shape[1] / references.shape[1]):
                 found[variables.columns[at]] = references.columns[other]
-    distinct = (np.diff(np.sort(values, axis=0), axis=0) > 0).sum(axis=0) + 1
+    steps = in_pieces(lambda at: (np.diff(np.sort(values.T[at])) > 0).sum(axis=1), values.shape[1])
+    distinct = np.concatenate(steps) + 1
     coded = np.flatnonzero((distinct > 1) & (distinct <= min(_FEW_VALUES, len(values) / 2)))
     if len(coded) > _MOST_CODES:  # small counts, not codes
         coded = coded[:0]

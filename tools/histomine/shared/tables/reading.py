@@ -118,7 +118,8 @@ def _delimited_table(
     else:
         frame = source.read(skiprows=first, dtype=object)
     found = source.lengths(top[:first], frame).iloc[first:]
-    frame = _without_asides(path, frame.set_axis(found.index), len(names), account)
+    frame.index = found.index  # set_axis would copy every value
+    frame = _without_asides(path, frame, len(names), account)
     table = Table(path, names, frame, text_columns, options.decimal, usual)
     _require_even_rows(table, found[frame.index], not is_text, account)
     return table

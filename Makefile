@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PLAIN := .venv/installed-plain
 INSTALLED := .venv/installed
 RSCRIPT := .tools/r/bin/Rscript
 
@@ -9,16 +10,21 @@ install: $(INSTALLED)
 
 include containers/containers.mk tests/workflow/workflow.mk
 
-$(INSTALLED): pyproject.toml requirements.lock
+# The demo needs neither the checks' tools nor PyTorch, which takes gigabytes.
+$(PLAIN): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint requirements.lock --upgrade pip
-	$(BIN)/pip install --quiet --constraint requirements.lock --group dev --editable ".[neural]"
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable .
 	$(BIN)/python -m compileall -q tools schemas
 	$(BIN)/python -m histomine.nuclei_desc.warm_up
 	$(BIN)/python -m histomine.cond_test.warm_up
 	touch $@
 
-demo: $(INSTALLED)
+$(INSTALLED): $(PLAIN)
+	$(BIN)/pip install --quiet --constraint requirements.lock --group dev --editable ".[neural]"
+	touch $@
+
+demo: $(PLAIN)
 	$(BIN)/histomine demo -o demo
 
 test: $(INSTALLED)

@@ -14,7 +14,7 @@ import pyarrow.parquet
 import tifffile
 
 from benchmarks.harness import data_folder
-from histomine.shared.command.app import invoke
+from histomine.shared.command.app import invoke, parse
 from tests.slides.made import write_pyramid
 
 GLASS = 243
@@ -52,7 +52,7 @@ def padded(image, top, left):
 
 def run(tool, *arguments):
     app = import_module(f"histomine.{tool.replace('-', '_')}.cli").app
-    invoke(app, [*map(str, arguments), "--quiet"])
+    invoke(*parse(app, [*map(str, arguments), "--quiet"]))
 
 
 def describe(slide, folder):

@@ -5,7 +5,6 @@ The distance is half the summed absolute difference: the share of windows that w
 
 import sys
 import tempfile
-from importlib import import_module
 from pathlib import Path
 
 import cv2
@@ -14,6 +13,7 @@ import pyarrow.parquet
 import tifffile
 
 from benchmarks.harness import data_folder
+from histomine.orchestration.planning.graph import tool_app
 from histomine.shared.command.app import invoke, parse
 from tests.slides.made import write_pyramid
 
@@ -51,8 +51,7 @@ def padded(image, top, left):
 
 
 def run(tool, *arguments):
-    app = import_module(f"histomine.{tool.replace('-', '_')}.cli").app
-    invoke(*parse(app, [*map(str, arguments), "--quiet"]))
+    invoke(*parse(tool_app(tool), [*map(str, arguments), "--quiet"]))
 
 
 def describe(slide, folder):

@@ -11,7 +11,6 @@ from histomine_schemas.header import Header, header_fields, parse_header
 from histomine_schemas.recognition import header_text
 
 Reader = Callable[[Path], object]
-_EXPORTS = {"study": "AnnData"}
 
 
 def all_kinds() -> dict[type[Header], Reader]:
@@ -32,7 +31,7 @@ def validate(path: Path) -> Header:
         if model.kind_name() == kind:
             reader(path)
             return parse_header(path, text, model)
-    if kind in _EXPORTS:
-        cause = f"is an export for {_EXPORTS[kind]}, which no tool reads back"
+    if kind == "study":
+        cause = "is an export for AnnData, which no tool reads back"
         raise InputError(path, cause, "give the results that it was made from")
     raise InputError(path, f"is of the unknown kind `{kind}`", "upgrade histomine, or see docs/formats.md")

@@ -1,26 +1,17 @@
 """Work that other processes start on while this one does something else."""
 
 import multiprocessing
-import os
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
+from histomine.shared.command.processes import end_with_parent
+
 T = TypeVar("T")
 R = TypeVar("R")
 
 _ITEMS_A_BATCH = 20
-
-
-def _end_with_parent() -> None:
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _batch(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
@@ -34,7 +25,7 @@ def begun(function: Callable[[T], R], items: Sequence[T], helpers: int) -> Itera
         yield lambda: _batch(function, items)
         return
     batches = [items[start : start + _ITEMS_A_BATCH] for start in range(0, len(items), _ITEMS_A_BATCH)]
-    pool = ProcessPoolExecutor(helpers, multiprocessing.get_context("spawn"), _end_with_parent)
+    pool = ProcessPoolExecutor(helpers, multiprocessing.get_context("spawn"), end_with_parent)
     try:
         futures = [pool.submit(_batch, function, batch) for batch in batches]
 

@@ -1,16 +1,20 @@
 """The stages that the tools declare, in an order that can be run."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from graphlib import TopologicalSorter
 from importlib import import_module
 from pathlib import Path
+from typing import TypeVar
 
 from cyclopts import App
 
 import histomine
 from histomine.shared.command.stage import Stage
 from histomine_schemas.jobs import Job
+
+T = TypeVar("T")
 
 
 @cache
@@ -45,14 +49,17 @@ def stages() -> dict[str, Stage]:
     return {stage.name: stage for level in levels() for stage in level}
 
 
+def of_its_output(name: str, by_output: Mapping[str, T]) -> T | None:
+    """The entry of the output that is this result, or of the output folder that holds it."""
+    return by_output.get(name, by_output.get(name.rpartition("/")[0]))
+
+
 def waves(jobs: list[Job]) -> list[list[Job]]:
     """Each job as early as the files that it reads allow. `jobs` are in the order of the stages."""
     found: dict[int, list[Job]] = {}
     ready: dict[str, int] = {}
     for job in jobs:
-        names = [file.name for file in job.files if file.is_result]
-        folders = [name.rpartition("/")[0] for name in names]  # a file may lie in an output folder
-        wave = max((ready.get(name, 0) for name in names + folders), default=0)
+        wave = max((of_its_output(file.name, ready) or 0 for file in job.files if file.is_result), default=0)
         found.setdefault(wave, []).append(job)
         ready |= {output.name: wave + 1 for output in job.outputs}
     return list(found.values())

@@ -1,10 +1,8 @@
 """Long-lived processes that run command lines: start-up is paid once, and a crash costs one step."""
 
 import multiprocessing
-import os
 import signal
 import sys
-import threading
 import traceback
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -12,6 +10,7 @@ from pathlib import Path
 from histomine.orchestration.calls import parse_call
 from histomine.shared.command import messages
 from histomine.shared.command.app import invoke
+from histomine.shared.command.processes import end_with_parent
 from histomine_schemas.errors import HistomineError
 
 if sys.platform == "win32":
@@ -26,15 +25,8 @@ class ToolCrash(HistomineError):
     exit_status = 70
 
 
-def _end_with_the_runner() -> None:
-    """One that is killed outright can't stop its workers, and a job may have hours to go."""
-    if runner := multiprocessing.parent_process():
-        runner.join()
-        os._exit(1)
-
-
 def _serve(connection: Connection, is_quiet: bool) -> None:
-    threading.Thread(target=_end_with_the_runner, daemon=True).start()
+    end_with_parent()
     messages.set_always_announce(not is_quiet)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the runner stops its workers itself
     while True:

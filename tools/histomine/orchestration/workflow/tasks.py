@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from pydantic import BaseModel
 
 from histomine import __version__
+from histomine.orchestration.planning.graph import of_its_output
 from histomine_schemas.jobs import RESULTS_FOLDER, Job
 from histomine_schemas.run_plan import PLAN_FILE, RunPlan
 
@@ -56,7 +57,7 @@ def _task(name: str, jobs: list[Job], plan: RunPlan, makers: dict[str, str]) -> 
     results = {file.name for file in files if file.is_result}
     places = {place_of(file.name): file.name for file in files if file.role == "given"}
     places |= {f"inputs/{each}": plan.adopted[each].address for each in sorted(results & plan.adopted.keys())}
-    needs = {makers.get(each) or makers.get(each.rpartition("/")[0]) for each in results}
+    needs = {of_its_output(each, makers) for each in results}
     texts = {}
     if RESULTS_FOLDER in files:
         texts[f"inputs/{PLAN_FILE}"] = plan.model_copy(update={"jobs": []}).model_dump_json()

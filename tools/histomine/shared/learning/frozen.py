@@ -1,6 +1,6 @@
 """Between a learned score and its form in `model.json`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -38,10 +38,10 @@ def freeze(model: LinearScore, names: Sequence[str], target: int = 0) -> FrozenS
     )
 
 
-def features_of(frozen: FrozenScore, block: Block) -> Floats:
-    """Terms x patients, as the cohort has them."""
+def features_of(names: Iterable[str], block: Block) -> Floats:
+    """Names x patients, as the cohort has them."""
     column = {name: at for at, name in enumerate(block.names)}
-    return block.values.T[[column[term.feature] for term in frozen.terms]]
+    return block.values.T[[column[name] for name in names]]
 
 
 def contributions(frozen: FrozenScore, block: Block) -> Floats:
@@ -49,7 +49,8 @@ def contributions(frozen: FrozenScore, block: Block) -> Floats:
     *scaling, weights = np.array(
         [(term.low, term.high, term.mean, term.sd, term.sign * term.weight) for term in frozen.terms]
     ).T
-    return np.asarray(Scaling(*scaling).apply(features_of(frozen, block)) * weights[:, None] / len(weights))
+    features = features_of((term.feature for term in frozen.terms), block)
+    return np.asarray(Scaling(*scaling).apply(features) * weights[:, None] / len(weights))
 
 
 def frozen_scores(frozen: FrozenScore, block: Block) -> Floats:

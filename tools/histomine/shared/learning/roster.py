@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.stats import norm
 
+from histomine.shared.learning.frozen import features_of
 from histomine.shared.statistics.arrays import Flags, Floats, in_pieces, standardise
 from histomine.shared.statistics.multiple_testing import q_values
 from histomine_schemas.cohort import Block
@@ -29,24 +30,26 @@ def _keys(salt: str, ids: Sequence[str]) -> list[str]:
 
 def _sketches(frozen: FrozenScore, further: Scales, image: Block) -> Floats:
     """Patients x sums. Features are not trimmed, which would make extreme patients alike."""
-    column = {name: at for at, name in enumerate(image.names)}
 
     def sums(scales: Scales) -> Floats:
         mean, sd = np.array([*scales.values()]).T
         seeds = b"".join(hashlib.shake_128(name.encode()).digest(_SKETCH_SIZE) for name in scales)
         signs = np.where(np.frombuffer(seeds, np.uint8).reshape(-1, _SKETCH_SIZE) < 128, -1, 1)
-        values = image.values[:, [column[name] for name in scales]]
+        values = features_of(scales, image).T
         return np.asarray(np.arcsinh((values - mean) / sd) @ signs / np.sqrt(len(signs)))
 
     own = sums({term.feature: (term.mean, term.sd) for term in frozen.terms})
-    return np.hstack([own, sums(further)]) if further and further.keys() <= column.keys() else own
+    return np.hstack([own, sums(further)]) if further and further.keys() <= set(image.names) else own
 
 
 def _further(frozen: FrozenScore, image: Block) -> Scales:
     """A few codeword shares are all zero in many patients, strangers among them."""
-    used, varies = {term.feature for term in frozen.terms}, standardise(image.values.T).any(axis=1)
+    used = {term.feature for term in frozen.terms}
+    if len(used) >= _FEWEST_FEATURES:
+        return {}
+    varies = standardise(image.values.T).any(axis=1)
     others = [at for at in np.flatnonzero(varies) if image.names[at] not in used]
-    count = min(max(_FEWEST_FEATURES - len(used), 0), len(others))
+    count = min(_FEWEST_FEATURES - len(used), len(others))
     chosen = [others[at * len(others) // count] for at in range(count)]
     return {image.names[at]: (image.values[:, at].mean(), image.values[:, at].std()) for at in chosen}
 
